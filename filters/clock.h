@@ -1,0 +1,35 @@
+/* A device's clock, repaired: turns its timestamps, or its arrival times if it sends none, into even steps. */
+#pragma once
+#include <stdint.h>
+
+typedef enum : uint8_t {
+    MD_TICK_NEXT,    /* follows the last sample, `rows` periods later */
+    MD_TICK_LATE,    /* older than a sample already taken: filters skip it */
+    MD_TICK_RESTART, /* the first sample, a reboot or a long silence: nothing is known of the motion in between */
+} md_tick_kind;
+
+typedef struct {
+    md_tick_kind kind;
+    int rows;          /* periods since the last sample: 1, plus the samples lost */
+    double time_s;     /* 0 at the first sample; grows with every tick that is not late, through restarts too */
+    double period_s;   /* > 0 */
+    double lateness_s; /* >= 0: how much longer than the quickest recent samples this one took to arrive */
+} md_tick;
+
+typedef struct {
+    double rate_hz;
+    double loss;          /* 0 to 1, over the last seconds */
+    uint64_t lost;        /* samples, in all */
+    double jitter_s;      /* deviation of the travel time */
+    double longest_gap_s; /* between two arrivals */
+    double last_gap_s;    /* the latest silence of several periods */
+} md_clock_figures;
+
+/* All zeros is a clock that has seen nothing. */
+typedef struct {
+    md_tick last;
+} md_clock;
+
+/* Takes each distinct sample once. timestamp_ms and frequency_hz are NAN when the device sends none. */
+md_tick md_clock_tick(md_clock *clock, double timestamp_ms, double frequency_hz, double arrival_s);
+md_clock_figures md_clock_measure(const md_clock *clock);
