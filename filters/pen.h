@@ -1,5 +1,7 @@
 /* Strokes on a live stream: decides when the pen is down, and shields the stroke model from what networks do. */
 #pragma once
+#include "filters/aim_path.h"
+#include "filters/gesture.h"
 #include "filters/stroke.h"
 #include <stdint.h>
 
@@ -34,7 +36,13 @@ typedef struct {
 
 /* All zeros is a lifted pen. */
 typedef struct {
-    bool down;
+    bool has_aim;                  /* a sample has come since the device was last away */
+    bool button_used;              /* the `auto` gate has gone over to the button */
+    bool follows_control;          /* what the open stroke is drawn from */
+    double position_s, interval_s; /* when the latest position came, and how long after the one before */
+    md_gesture gesture;
+    md_aim_path path;
+    md_stroke stroke; /* open while the pen is down */
 } md_pen;
 
 /* `params` may differ from one step to the next. */
