@@ -15,3 +15,7 @@ const char *md_rig_builtin(const char *name);
 /* `file` names the text in errors. Returns nullptr on a mistake; the caller frees the rig with md_rig_free. */
 md_rig *md_rig_parse(const char *json, const char *file, md_rig_fit fit, md_error *error);
 void md_rig_free(md_rig *rig);
+
+/* The `type` of each kind of joint and control in a rig; nullptr for a kind that has none. */
+extern const char *const MD_JOINT_NAMES[MD_IK_TWIST_LIMIT + 1];
+extern const char *const MD_CONTROL_NAMES[MD_IK_LEVEL + 1];

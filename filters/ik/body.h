@@ -24,10 +24,10 @@ void md_body_wear(md_body *body, int bone);
 /* Solves, and writes the bones that are sent. Returns how many. */
 int md_body_step(md_body *body, double time_s, md_bone_pose poses[MD_RIG_MAX_BONES]);
 
-typedef enum : int { MD_POSE_DOWN, MD_POSE_T, MD_POSE_FORWARD } md_pose;
 typedef enum : int { MD_NEEDS_FIRST_POSE, MD_NEEDS_SECOND_POSE, MD_CALIBRATED } md_calibration_state;
 
-/* Takes the pose that has just been held. Returns why it is refused, or nullptr; *bone is the one at fault, or -1. */
+/* Takes the pose that has just been held: MD_POSE_DOWN first, then MD_POSE_T or MD_POSE_FORWARD.
+ * Returns why it is refused, or nullptr; *bone is the one at fault, or -1. */
 [[nodiscard]] const char *md_body_calibrate(md_body *body, md_pose pose, double time_s, int *bone);
 md_calibration_state md_body_calibration(const md_body *body);
 /* How a sensor is strapped on: what is saved of a calibration. False until it is known. */
