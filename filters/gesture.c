@@ -1,4 +1,5 @@
 #include "filters/gesture.h"
+#include "filters/limit.h"
 
 constexpr double START_RATE = 0.3;     /* rad/s */
 constexpr double STOP_RATE = 0.15;     /* rad/s */
@@ -7,11 +8,6 @@ constexpr double SMOOTHING_S = 0.07;   /* leaves a quarter of an 8 Hz tremor */
 constexpr double LOUDEST_RATE = 1.5;   /* rad/s: a knock, however hard, is too brief to start a gesture */
 constexpr double LOUDEST_TREND = 0.45; /* rad/s: a fast gesture ends as promptly as a slow one */
 
-static md_vec3 at_most(md_vec3 vector, double length) {
-    double squared = md_dot(vector, vector);
-    return squared > length * length ? md_scale(vector, length / sqrt(squared)) : vector;
-}
-
 void md_gesture_update(md_gesture *gesture, md_vec3 rate, double time_s) {
     /* A sample after lost ones says nothing of the time in between, so it weighs little more than its predecessor. */
     double interval_s = md_max(time_s - gesture->time_s, 0);
@@ -19,8 +15,8 @@ void md_gesture_update(md_gesture *gesture, md_vec3 rate, double time_s) {
     gesture->time_s = time_s;
     gesture->interval_s = weight_s;
 
-    md_vec3 trend = md_lerp(gesture->trend, at_most(rate, LOUDEST_RATE), weight_s / (weight_s + SMOOTHING_S));
-    gesture->trend = at_most(trend, LOUDEST_TREND);
+    md_vec3 trend = md_lerp(gesture->trend, md_at_most(rate, LOUDEST_RATE), weight_s / (weight_s + SMOOTHING_S));
+    gesture->trend = md_at_most(trend, LOUDEST_TREND);
     double speed = md_length(trend);
     gesture->quiet_s = speed < STOP_RATE ? gesture->quiet_s + weight_s : 0;
     gesture->moving = gesture->moving ? gesture->quiet_s < STOP_AFTER_S : speed > START_RATE;
