@@ -292,9 +292,8 @@ static void read_pose(loader *l, const cJSON *turns, const char *name, md_pose p
         if (bone < 0) md_rig_json_fail(&l->in, "no bone is named \"%.48s\"", item->string);
         if (bone < 0 || !md_rig_json_vector(&l->in, item->string, &degrees)) return;
         if (rig->solids[bone].pinned) md_rig_json_fail(&l->in, "\"%s\" is pinned, so it cannot turn", item->string);
-        md_quat turned = md_multiply(md_quat_exp((md_vec3){.x = degrees.x * MD_DEGREE}), l->rest[bone].orientation);
-        turned = md_multiply(md_quat_exp((md_vec3){.y = degrees.y * MD_DEGREE * l->mirror}), turned);
-        turned = md_multiply(md_quat_exp((md_vec3){.z = degrees.z * MD_DEGREE * l->mirror}), turned);
+        md_vec3 angles = md_scale((md_vec3){degrees.x, degrees.y * l->mirror, degrees.z * l->mirror}, MD_DEGREE);
+        md_quat turned = md_multiply(md_quat_from_xyz(angles), l->rest[bone].orientation);
         rig->bones[bone].local[pose] =
             md_multiply(md_conjugate(rest_pose(l, rig->bones[bone].parent).orientation), turned);
     }

@@ -76,3 +76,9 @@ double md_rig_lowest(const md_rig *rig, const md_bone_pose poses[]);
 static inline md_vec3 md_bone_point(const md_rig_bone *bone, const md_bone_pose *pose, double back) {
     return md_sub(pose->position_m, md_scale(md_rotate(pose->orientation, MD_ALONG_BONE), back * bone->length_m));
 }
+
+/* The turn by angles.x about x, then angles.y about y, then angles.z about z: how a rig's poses are written. */
+static inline md_quat md_quat_from_xyz(md_vec3 angles) {
+    md_quat turn = md_multiply(md_quat_exp((md_vec3){.y = angles.y}), md_quat_exp((md_vec3){.x = angles.x}));
+    return md_multiply(md_quat_exp((md_vec3){.z = angles.z}), turn);
+}
