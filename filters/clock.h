@@ -1,5 +1,6 @@
 /* A device's clock, repaired: turns its timestamps, or its arrival times if it sends none, into even steps. */
 #pragma once
+#include "filters/cadence.h"
 #include <stdint.h>
 
 typedef enum : uint8_t {
@@ -8,6 +9,7 @@ typedef enum : uint8_t {
     MD_TICK_RESTART, /* the first sample, a reboot or a long silence: nothing is known of the motion in between */
 } md_tick_kind;
 
+/* `time_s` is what the device said; `rows * period_s` is the even step, whose sum follows it without its jitter. */
 typedef struct {
     md_tick_kind kind;
     int rows;          /* periods since the last sample: 1, plus the samples lost */
@@ -25,9 +27,31 @@ typedef struct {
     double last_gap_s;    /* the latest silence of several periods */
 } md_clock_figures;
 
+/* How long samples travel, but for a constant that cannot be known. */
+typedef struct {
+    double mean_s, variance_s2, count;
+    double quickest_s[2], since_s; /* in this span of time and the one before */
+} md_travel;
+
+/* Samples that come late, and may yet catch up. */
+typedef struct {
+    double least_s, since_s; /* the least lateness among them, and when it last fell */
+    int count;
+} md_backlog;
+
 /* All zeros is a clock that has seen nothing. */
 typedef struct {
-    md_tick last;
+    md_tick last; /* the latest that was not late */
+    bool started, stamped;
+    int late_run, equal_run;
+    double stamp_ms;  /* the newest timestamp */
+    double device_ms; /* the same, counted from the first and through restarts */
+    double owed_s;    /* time that has passed and is not yet in the steps */
+    double arrival_s, longest_gap_s, last_gap_s;
+    md_travel travel;
+    double due_s; /* without timestamps: when the latest sample would have come at the quickest */
+    md_backlog backlog;
+    md_cadence cadence;
 } md_clock;
 
 /* Takes each distinct sample once. timestamp_ms and frequency_hz are NAN when the device sends none. */

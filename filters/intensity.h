@@ -14,6 +14,12 @@ typedef struct {
 /* All zeros is a fresh filter. */
 typedef struct {
     md_vec3 axes; /* the latest output; its norm is the sum of the three */
+    md_vec3 memory;
+    int count;
+    struct {
+        double time_s;
+        md_vec3 accelerometer;
+    } recent[MD_INTENSITY_MAX_WINDOW]; /* the newest first */
 } md_intensity;
 
 void md_intensity_update(md_intensity *intensity, const md_intensity_params *params, md_vec3 accelerometer,

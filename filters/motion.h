@@ -1,6 +1,11 @@
 /* Gravity and orientation of one device, from its samples. */
 #pragma once
 #include "filters/clock.h"
+#include "filters/orientation/compass.h"
+#include "filters/orientation/front.h"
+#include "filters/orientation/fusion.h"
+#include "filters/orientation/pipo.h"
+#include "filters/orientation/tilt.h"
 #include "filters/vec.h"
 
 typedef enum : int { MD_GRAVITY_FUSION, MD_GRAVITY_DEVICE, MD_GRAVITY_SC_MOTION, MD_GRAVITY_PIPO } md_gravity_method;
@@ -39,6 +44,15 @@ typedef struct {
 
 typedef struct {
     md_motion_estimate estimate; /* after the latest update */
+    bool started, fusing;
+    md_vec3 accelerometer, gyroscope; /* the latest that were believable */
+    double gyroscope_s;               /* when the gyroscope was last heard; -INFINITY while it has only read zero */
+    md_front front;
+    md_compass compass;
+    md_fusion fusion;
+    md_tilt tilt;
+    md_pipo pipo;
+    md_motion_learned guess; /* to start from; a scale of 0 means none */
 } md_motion;
 
 /* `learned` is nullptr, or a starting guess that may be stale or absurd. */
@@ -49,5 +63,6 @@ void md_motion_update(md_motion *motion, const md_motion_params *params, const m
 void md_motion_recenter(md_motion *motion);
 /* False while nothing has been learned. */
 [[nodiscard]] bool md_motion_recall(const md_motion *motion, md_motion_learned *learned);
-/* Yaw, pitch and roll of `relative` in signed degrees, all 0 when flat and facing front. */
+/* Yaw, pitch and roll of `relative` in signed degrees, all 0 when flat and facing front. Yaw is positive to the right,
+ * pitch with the top raised and roll with the right edge lowered; they apply in that order. */
 md_vec3 md_yaw_pitch_roll(md_quat relative);

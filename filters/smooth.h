@@ -15,7 +15,10 @@ typedef enum : int {
 
 /* All zeros is a fresh filter. */
 typedef struct {
-    double last[4];
+    double last[4];     /* the latest output */
+    double velocity[4]; /* units per second, smoothed */
+    double time_s;
+    bool primed;
 } md_smooth;
 
 /* Smooths `count` values, at most 4, in place. */
