@@ -13,11 +13,12 @@ void md_gesture_update(md_gesture *gesture, md_vec3 rate, double time_s) {
     double interval_s = md_max(time_s - gesture->time_s, 0);
     double weight_s = md_min(interval_s, md_max(1.5 * gesture->interval_s, 0.01));
     gesture->time_s = time_s;
-    gesture->interval_s = weight_s;
+    gesture->interval_s = interval_s;
 
     md_vec3 trend = md_lerp(gesture->trend, md_at_most(rate, LOUDEST_RATE), weight_s / (weight_s + SMOOTHING_S));
     gesture->trend = md_at_most(trend, LOUDEST_TREND);
     double speed = md_length(trend);
-    gesture->quiet_s = speed < STOP_RATE ? gesture->quiet_s + weight_s : 0;
+    bool unseen = interval_s - weight_s > SMOOTHING_S;
+    gesture->quiet_s = speed < STOP_RATE && !unseen ? gesture->quiet_s + weight_s : 0;
     gesture->moving = gesture->moving ? gesture->quiet_s < STOP_AFTER_S : speed > START_RATE;
 }

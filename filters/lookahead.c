@@ -17,7 +17,9 @@ constexpr double LONGEST_BRIDGE_S = 0.08; /* of lost samples that are filled in 
 constexpr double SLOPE_LIFE_S = 0.04; /* how long an angular acceleration lasts, until the device has shown otherwise */
 constexpr double SHORTEST_LESSON_S = 0.025; /* bounds the cost of learning */
 constexpr double MEMORY_LESSONS = 300;
-constexpr double USUAL_MISS = 0.05; /* rad/s; a lesson that missed by more counts for less */
+constexpr double FIRST_VARIANCE = 0.2; /* of each weight; more learns sooner, but swerves in the first gesture */
+constexpr double USUAL_MISS = 0.05;    /* rad/s; a lesson that missed by more counts for less */
+constexpr double ABSURD_RATE = 70; /* rad/s, past any gyroscope's range: such a lesson would take minutes to forget */
 
 constexpr double SPIKE_RATIO = 4;        /* a change this many times the usual one is cut off */
 constexpr double SPIKE_MEMORY_S = 0.15;  /* of what is usual */
@@ -26,6 +28,7 @@ constexpr double ACCELERATION_SLEW = 50; /* m/s³, never a spike */
 constexpr double REACH_RATIO = 3;        /* usual changes that the predicted rate may lie from the present one */
 constexpr double TREND_S = 0.05;
 constexpr double REST_RATE = 0.04; /* rad/s; below it the lead fades out, and with it the gyroscope's noise */
+constexpr double FULL_ACTIVITY = 50;
 
 static void despike(md_despiked *signal, md_vec3 value, double slew, double period_s) {
     double allowed = slew * period_s + SPIKE_RATIO * sqrt(signal->change_squared);
@@ -64,6 +67,7 @@ static void remember(md_lookahead *lookahead, md_vec3 rate, md_vec3 acceleromete
 
 /* With nothing known of the past, takes the present rate as steady. */
 static void restart_history(md_lookahead *lookahead, md_vec3 rate) {
+    lookahead->lesson.open = false;
     lookahead->rate.value = lookahead->trend = rate;
     lookahead->acceleration.value = lookahead->accelerometer;
     for (int i = 0; i < MD_REGRESSION_INPUTS; i++)
@@ -75,7 +79,7 @@ static void restart_learning(md_lookahead *lookahead, double horizon_s, double p
     lookahead->horizon_s = horizon_s;
     lookahead->period_s = period_s;
     lookahead->lesson.open = false;
-    md_regression_init(&lookahead->regression, 1);
+    md_regression_init(&lookahead->regression, FIRST_VARIANCE);
     double midway_s = (horizon_s + period_s) / 2;
     double slope = midway_s * SLOPE_LIFE_S / (midway_s + SLOPE_LIFE_S) / md_max(period_s, TAP_S);
     md_vec2 *weights = lookahead->regression.weights;
@@ -94,22 +98,25 @@ static void study(md_lookahead *lookahead, md_vec3 rate, double period_s) {
 
     lesson->open = false;
     md_vec2 mean_rate = {lesson->turn.x / lookahead->horizon_s, lesson->turn.z / lookahead->horizon_s};
-    double miss = md_length2(md_sub2(mean_rate, lesson->guess));
+    double miss = md_length2(md_sub2(mean_rate, lesson->guess)), largest = miss;
+    for (int i = 0; i < MD_REGRESSION_INPUTS; i++) largest = md_max(largest, fabs(lesson->history[i]));
+    if (largest > ABSURD_RATE) return;
     md_regression_learn(&lookahead->regression, lesson->history, mean_rate, USUAL_MISS * (USUAL_MISS + miss),
                         1 - 1 / MEMORY_LESSONS);
 }
 
 static void take_sample(md_lookahead *lookahead, md_vec3 rate, md_tick tick) {
-    if (tick.kind == MD_TICK_RESTART || tick.rows > 1) lookahead->lesson.open = false;
     if (tick.kind == MD_TICK_RESTART || (tick.rows - 1) * tick.period_s > LONGEST_BRIDGE_S) {
         restart_history(lookahead, rate);
         return;
     }
-    for (int left = tick.rows; left > 1; left--)
-        remember(lookahead, md_lerp(lookahead->rate.value, rate, 1. / left),
-                 md_lerp(lookahead->acceleration.value, lookahead->accelerometer, 1. / left), tick.period_s);
-    remember(lookahead, rate, lookahead->accelerometer, tick.period_s);
-    if (lookahead->lesson.open) study(lookahead, rate, tick.period_s);
+    for (int left = tick.rows; left > 0; left--) {
+        double share = 1. / left; /* lost samples lie on a line to this one */
+        md_vec3 row_rate = md_lerp(lookahead->rate.value, rate, share);
+        remember(lookahead, row_rate, md_lerp(lookahead->acceleration.value, lookahead->accelerometer, share),
+                 tick.period_s);
+        if (lookahead->lesson.open) study(lookahead, row_rate, tick.period_s);
+    }
 }
 
 /* Whatever was learned, the predicted rate stays within what the device has lately been doing. */
@@ -131,6 +138,8 @@ md_vec2 md_lookahead_update(md_lookahead *lookahead, md_quat relative, md_vec3 r
 
     md_vec2 guess = md_regression_predict(&lookahead->regression, lookahead->history);
     double activity = md_dot(lookahead->trend, lookahead->trend) * (1 / (REST_RATE * REST_RATE));
+    double held = md_min(lookahead->activity, FULL_ACTIVITY) * (TREND_S / (tick.period_s + TREND_S));
+    lookahead->activity = activity = md_max(activity, held);
     if (!lookahead->lesson.open && activity > 1) {
         lookahead->lesson = (md_lookahead_lesson){.open = true, .guess = guess};
         memcpy(lookahead->lesson.history, lookahead->history, sizeof lookahead->history);

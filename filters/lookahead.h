@@ -23,7 +23,8 @@ typedef struct {
     double horizon_s, period_s; /* what has been learned holds for these */
     md_vec3 accelerometer;      /* m/s², the latest */
     md_despiked rate, acceleration;
-    md_vec3 trend; /* rad/s, the rate smoothed */
+    md_vec3 trend;   /* rad/s, the rate smoothed */
+    double activity; /* the trend over the rate of rest, squared, and held through reversals */
     double history[MD_REGRESSION_INPUTS];
     md_lookahead_lesson lesson;
     md_regression regression;

@@ -1,27 +1,5 @@
 #include "filters/stroke.h"
 
-static bool positive(double value) { return isfinite(value) && value > 0; }
-
-const char *md_stroke_refusal(const md_stroke_params *params) {
-    if (!positive(params->wobble_timeout)) return "stroke.wobble_timeout must be above 0";
-    if (!positive(params->wobble_speed_floor)) return "stroke.wobble_speed_floor must be above 0";
-    if (!positive(params->wobble_speed_ceiling - params->wobble_speed_floor))
-        return "stroke.wobble_speed_ceiling must be above stroke.wobble_speed_floor";
-    if (!positive(params->spring_mass)) return "stroke.spring_mass must be above 0";
-    if (!positive(params->drag)) return "stroke.drag must be above 0";
-    if (!positive(params->min_output_rate)) return "stroke.min_output_rate must be above 0";
-    if (!positive(params->stop_distance)) return "stroke.stop_distance must be above 0";
-    if (params->max_iterations < 1 || params->max_iterations > MD_STROKE_MAX_ITERATIONS)
-        return "stroke.max_iterations must be from 1 to 999";
-    if (params->max_outputs < 1 || params->max_outputs > MD_STROKE_MAX_OUTPUTS)
-        return "stroke.max_outputs must be from 1 to 1000";
-    double step_s = 1 / params->min_output_rate;
-    if (step_s * step_s / params->spring_mass + 2 * params->drag * step_s >= 4)
-        return "the stroke's spring would be unstable: raise stroke.min_output_rate or stroke.spring_mass, or lower "
-               "stroke.drag, until 1 / (spring_mass * min_output_rate^2) + 2 * drag / min_output_rate is below 4";
-    return nullptr;
-}
-
 /* One semi-implicit Euler step of: acceleration = (anchor - position) / spring_mass - drag * velocity. */
 typedef struct {
     double duration_s;
@@ -37,6 +15,50 @@ static md_stroke_point pulled(md_stroke_point tip, md_vec2 anchor, spring_step s
     md_vec2 velocity = md_add2(md_scale2(tip.velocity, step.keep), md_scale2(md_sub2(anchor, tip.position), step.pull));
     return (md_stroke_point){tip.time_s + step.duration_s, md_add2(tip.position, md_scale2(velocity, step.duration_s)),
                              velocity};
+}
+
+/* Whether a disturbance dies away under a repeating pattern of `run` steps of one length and one of another. */
+static bool settles(spring_step usual, int run, spring_step odd) {
+    /* x starts displaced and y starts moving, so the tip ends up holding the pattern's 2 by 2 matrix. */
+    md_stroke_point tip = pulled((md_stroke_point){.position = {1, 0}, .velocity = {0, 1}}, (md_vec2){}, odd);
+    for (int i = 0; i < run; i++) tip = pulled(tip, (md_vec2){}, usual);
+    double trace = tip.position.x + tip.velocity.y;
+    double determinant = tip.position.x * tip.velocity.y - tip.position.y * tip.velocity.x;
+    return fabs(determinant) <= 1 && fabs(trace) <= 1 + determinant + 1e-12;
+}
+
+/* Uneven input makes uneven steps, and those can pump up a spring that is stable at each length alone. */
+static bool is_stable(const md_stroke_params *params) {
+    constexpr int LENGTHS = 16;
+    constexpr int LONGEST_RUN = 4;
+    double unit_s = 1 / (params->min_output_rate * LENGTHS);
+    for (int usual = 1; usual <= LENGTHS; usual++)
+        for (int odd = 1; odd <= LENGTHS; odd++)
+            for (int run = 1; run <= LONGEST_RUN; run++)
+                if (!settles(step_of(params, usual * unit_s), run, step_of(params, odd * unit_s))) return false;
+    return true;
+}
+
+static bool positive(double value) { return isfinite(value) && value > 0; }
+
+const char *md_stroke_refusal(const md_stroke_params *params) {
+    if (!positive(params->wobble_timeout)) return "stroke.wobble_timeout must be above 0";
+    if (!positive(params->wobble_speed_floor)) return "stroke.wobble_speed_floor must be above 0";
+    if (!positive(params->wobble_speed_ceiling - params->wobble_speed_floor))
+        return "stroke.wobble_speed_ceiling must be above stroke.wobble_speed_floor";
+    if (!positive(params->spring_mass)) return "stroke.spring_mass must be above 0";
+    if (!positive(params->drag)) return "stroke.drag must be above 0";
+    if (!positive(params->min_output_rate)) return "stroke.min_output_rate must be above 0";
+    if (!positive(params->stop_distance)) return "stroke.stop_distance must be above 0";
+    if (params->max_iterations < 1 || params->max_iterations > MD_STROKE_MAX_ITERATIONS)
+        return "stroke.max_iterations must be from 1 to 999";
+    if (params->max_outputs < 1 || params->max_outputs > MD_STROKE_MAX_OUTPUTS)
+        return "stroke.max_outputs must be from 1 to 1000";
+    if (!is_stable(params))
+        return "the stroke's spring would be unstable: raise stroke.min_output_rate or stroke.spring_mass, or change "
+               "stroke.drag; 1 / (spring_mass * min_output_rate^2) + 2 * drag / min_output_rate must be below 4, and "
+               "well below it when drag is light";
+    return nullptr;
 }
 
 /* The recent mean when the input is slow, the input itself when it is fast, and a blend in between. */
