@@ -3,6 +3,10 @@
 #pragma once
 #include "config/settings.h"
 
+/* What systemd/motiond.service runs with. */
+#define MD_SERVICE_FILE "/etc/motiond.conf"
+#define MD_SERVICE_STATE_DIR "/var/lib/motiond"
+
 typedef struct md_config md_config;
 
 /* An option of one command. A list of them ends with a row of zeros. */
@@ -16,6 +20,12 @@ typedef struct {
  * not an option, if any; with nullptr there must be none. Returns nullptr on a mistake. */
 md_config *md_config_new(int argc, char **argv, const md_option *extra, const char **operand, md_error *error);
 void md_config_free(md_config *config);
+
+/* For a command that only looks: md_config_read then writes nothing in the state folder. */
+void md_config_only_look(md_config *config);
+/* The same for `status`. Unless the user named a file or a state folder, it takes those of the systemd service that is
+ * running: the user's own, else the system's. */
+void md_config_look_at_service(md_config *config);
 
 /* These return new settings for the caller to release, or nullptr with nothing changed. */
 

@@ -93,6 +93,7 @@ typedef struct {
     double timeout_s;        /* devices.timeout */
     const char *state_dir;   /* always set, though it may not exist yet */
     const char *record_file; /* to record into from start-up, or nullptr */
+    md_names warnings;       /* for the log: saved values that were left out, and why */
 
     md_device_settings defaults;
     md_device_settings *devices;
@@ -109,6 +110,8 @@ void md_settings_release(const md_settings *settings);
 
 /* Appends, as an INI text that needs no other file, the settings that decide what the pipeline gives. */
 void md_settings_add_pipeline(md_buffer *out, const md_settings *settings);
+/* Appends every key in force, as an INI text whose comments say where each value comes from. */
+void md_settings_add_listing(md_buffer *out, const md_settings *settings);
 /* A new JSON object: `settings` lists each key in force as {key, value, origin}, and `table` describes each kind of key
  * as {section, key, type, default, unit, help} with its `min` and `max` or `choices`. */
 cJSON *md_settings_describe(const md_settings *settings);
