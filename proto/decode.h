@@ -65,6 +65,8 @@ md_frame *md_decode_object(md_decoder *decoder, const cJSON *object);
 
 /* For the dialects and file readers. */
 void md_decoder_reset(md_decoder *decoder);
+/* Resets, and refuses a packet past the size limit. */
+[[nodiscard]] bool md_decoder_begin(md_decoder *decoder, size_t size);
 [[gnu::format(printf, 3, 4), gnu::cold]] bool md_refuse(md_decoder *decoder, md_refusal refusal, const char *format,
                                                         ...);
 md_frame *md_decoder_add_frame(md_decoder *decoder, const char *source, const char *id, md_dialect dialect);
@@ -73,6 +75,12 @@ md_frame *md_decoder_add_frame(md_decoder *decoder, const char *source, const ch
                                           int count, bool is_array);
 [[nodiscard]] bool md_decoder_add_numbers(md_decoder *decoder, md_frame *frame, const char *name, const double *numbers,
                                           int count);
+/* `values` are x y z and a quaternion; for a point of MD_STROKE_POINT or MD_STROKE_PREDICTION, x y vx vy. */
+[[nodiscard]] bool md_decoder_add_bone(md_decoder *decoder, md_frame *frame, const char *name, const double values[7]);
+[[nodiscard]] bool md_decoder_add_point(md_decoder *decoder, md_frame *frame, md_stream stream, double timestamp_ms,
+                                        const double values[4]);
+[[nodiscard]] bool md_decoder_check(md_decoder *decoder, const char *what, const double *values, int count);
+[[nodiscard]] bool md_decoder_check_time(md_decoder *decoder, double timestamp_ms);
 /* An array that grows by one zeroed item at its end. */
 void *md_decoder_extend(md_decoder *decoder, const void *items, int count, size_t item_size);
 /* Checks names and values against the limits, and gives the frame the time of its first reading. */

@@ -4,6 +4,8 @@
 const char *const md_dialect_names[] = {"v3",         "comote-v3",        "comote-v2",     "riot-v3", "riot-v3.19",
                                         "riot-v3.18", "riot-v2-bitalino", "riot-v2-ircam", "riot-v1"};
 
+const char *const md_pen_event_names[] = {"", "down", "move", "up"};
+
 void md_frame_init(md_frame *frame, const char *source, const char *id, md_dialect dialect) {
     memset(frame, 0, offsetof(md_frame, readings));
     frame->source = source;

@@ -61,6 +61,16 @@ typedef struct {
     bool is_spread;   /* the prediction is already the pairs that OSC carries */
 } md_frame_stroke;
 
+extern const char *const md_pen_event_names[MD_PEN_UP + 1];
+
+/* The streams that carry a pen's event. */
+static inline md_streams md_stroke_streams(md_pen_event event) {
+    if (event == MD_PEN_IDLE) return 0;
+    return MD_STROKE & ~(event == MD_PEN_MOVE ? MD_BIT(MD_STROKE_STATE)
+                         : event == MD_PEN_UP ? MD_BIT(MD_STROKE_PREDICTION)
+                                              : 0);
+}
+
 typedef struct md_frame {
     struct md_frame *next; /* of the same packet */
     const char *source, *id;

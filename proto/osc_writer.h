@@ -39,5 +39,5 @@ static inline md_datagram *md_osc_datagrams(const md_osc_writer *writer) { retur
 /* The same with one string before the numbers, which `key` stands for too. */
 void md_osc_put_named(md_osc_writer *writer, md_osc_layouts *layouts, uint32_t key, const char *address,
                       const char *name, const char *types, const double *values);
-/* Adds any message: text becomes s, booleans i, and numbers f. */
+/* Adds any message: text becomes s, numbers f, and booleans i, even those that hold another whole number. */
 void md_osc_put_atoms(md_osc_writer *writer, const char *address, const md_atom *atoms, int count);

@@ -13,6 +13,7 @@ typedef struct {
     bool has_origin;
     double origin_ms; /* timestamps that are rebased count from here */
     md_osc_layouts layouts[MD_SHAPE_COUNT];
+    double riot_v2_values[22];
 } md_osc_sender;
 
 /* Drops the layouts, as must be done when a name or the rig changes, and at the end. */
@@ -30,3 +31,5 @@ typedef struct {
 void md_osc_encode(md_osc_writer *writer, md_osc_sender *sender, const md_frame *frame, md_osc_format format);
 /* The values of one message of a stream, without its times; `index` picks the bone or the stroke's point. */
 void md_stream_values(const md_frame *frame, md_stream stream, int index, double values[MD_MAX_FIELDS]);
+/* The OSC type tag of one of a control's values. */
+char md_control_type(const md_control *control, int index);

@@ -47,6 +47,7 @@ const md_stream_info md_stream_table[] = {
     [MD_GRAVITY] = {WHOLE("gravity", "fffif"), FIELDS(gravity), .filter = MD_FILTER_GRAVITY,
                     .help = "The part of the acceleration that is gravity"},
     [MD_ABSOLUTE_QUATERNION] = {PART("absoluteorientation", "quaternion", "ffffif"), FIELDS(quaternion),
+                                .is_array = true,
                                 .help = "Turns device axes into east, north, up: the device's own, else computed"},
     [MD_ABSOLUTE_EULER] = {PART("absoluteorientation", "euler", "fffif"), FIELDS(euler),
                            .help = "The same orientation as W3C angles"},
@@ -59,7 +60,7 @@ const md_stream_info md_stream_table[] = {
     [MD_LINEAR_ACCELERATION] = {WHOLE("linearacceleration", "fffif"), FIELDS(acceleration),
                                 .filter = MD_FILTER_ORIENTATION, .help = "Acceleration with gravity removed"},
     [MD_RELATIVE_QUATERNION] = {PART("relativeorientation", "quaternion", "ffffif"), FIELDS(quaternion),
-                                .filter = MD_FILTER_ORIENTATION,
+                                .is_array = true, .filter = MD_FILTER_ORIENTATION,
                                 .help = "Orientation without the magnetometer; heading 0 at the start or a recentre"},
     [MD_RELATIVE_EULER] = {PART("relativeorientation", "euler", "fffif"), FIELDS(yaw_pitch_roll),
                            .filter = MD_FILTER_ORIENTATION,
@@ -84,20 +85,36 @@ const md_stream_info md_stream_table[] = {
     [MD_STATUS] = {WHOLE("status", "ii"), FIELDS(status), .help = "1 when the device appears, 0 when it falls silent"},
 };
 
-int md_stream_find(const char *name, size_t length) {
+/* Decoders look every name up, so the rows are indexed by their first letter. */
+static md_streams by_initial[32];
+static size_t name_lengths[MD_STREAM_COUNT];
+
+[[gnu::constructor]] static void index_streams(void) {
     for (int stream = 0; stream < MD_STREAM_COUNT; stream++) {
-        const char *known = md_stream_table[stream].name;
-        if (known[0] == name[0] && !strncmp(known, name, length) && !known[length]) return stream;
+        by_initial[md_stream_table[stream].name[0] & 31] |= MD_BIT(stream);
+        name_lengths[stream] = strlen(md_stream_table[stream].name);
+    }
+}
+
+int md_stream_find(const char *name, size_t length) {
+    MD_EACH_STREAM(stream, by_initial[name[0] & 31]) {
+        if (name_lengths[stream] == length && !memcmp(md_stream_table[stream].name, name, length)) return (int)stream;
     }
     return -1;
 }
 
-md_streams md_streams_named(const char *name) {
+md_streams md_streams_with_key(const char *key) {
     md_streams set = 0;
-    for (int stream = 0; stream < MD_STREAM_COUNT; stream++)
-        if (!strcmp(md_stream_table[stream].key, name) || !strcmp(md_stream_table[stream].name, name))
-            set |= MD_BIT(stream);
+    MD_EACH_STREAM(stream, by_initial[key[0] & 31]) {
+        const char *known = md_stream_table[stream].key;
+        if (known[1] == key[1] && !strcmp(known, key)) set |= MD_BIT(stream);
+    }
     return set;
+}
+
+md_streams md_streams_named(const char *name) {
+    int stream = md_stream_find(name, strlen(name));
+    return stream >= 0 ? MD_BIT(stream) : md_streams_with_key(name);
 }
 
 md_streams md_streams_of_filters(unsigned filters) {

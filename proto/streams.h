@@ -70,6 +70,7 @@ typedef struct {
     const char *types; /* OSC type tags: its fields, the timestamp, and the frequency if it has one */
     const md_field *fields;
     int field_count;
+    bool is_array;      /* JSON lists its values instead of naming them */
     int required_count; /* fields after these may be missing from input, and are then `fallback` */
     const double *fallback;
     md_filter filter; /* the filter that replaces it, or 0 */
@@ -80,6 +81,7 @@ extern const md_stream_info md_stream_table[MD_STREAM_COUNT];
 
 /* The stream with exactly this name, or -1. */
 int md_stream_find(const char *name, size_t length);
+md_streams md_streams_with_key(const char *key);
 /* The streams under a top-level JSON key, or the one with this name; 0 if there is none. */
 md_streams md_streams_named(const char *name);
 /* The streams that these filters replace. */
