@@ -1,4 +1,5 @@
 #include "proto/frame.h"
+#include <stdlib.h>
 #include <string.h>
 
 const char *const md_dialect_names[] = {"v3",         "comote-v3",        "comote-v2",     "riot-v3", "riot-v3.19",
@@ -38,6 +39,11 @@ void md_frame_set_absolute(md_frame *frame, md_quat orientation) {
     /* The margins keep a rounded angle inside its half-open range. */
     md_frame_set(frame, MD_ABSOLUTE_EULER, alpha < -2e-5 ? alpha + 360 : md_max(alpha, 0),
                  beta > 180 - 2e-5 ? -180 : beta, md_min(gamma, 90 - 1e-5), 0);
+}
+
+double md_atom_number(const md_atom *atom) {
+    double number = atom->text ? strtod(atom->text, nullptr) : atom->number;
+    return isfinite(number) ? number : 0;
 }
 
 bool md_is_button(const char *name) { return !strncmp(name, "button", 6) || !strcmp(name, "key"); }

@@ -120,6 +120,8 @@ static inline md_quat md_frame_quat(const md_frame *frame, md_stream stream) {
 /* Sets the absolute orientation, as a quaternion and as W3C angles. */
 void md_frame_set_absolute(md_frame *frame, md_quat orientation);
 
+/* Its number, also when it is written as text, as the controls of CoMote's webview are; otherwise 0. */
+double md_atom_number(const md_atom *atom);
 /* Whether a control is one of the buttons: `button…` or `key`. */
 bool md_is_button(const char *name);
 const md_control *md_frame_control(const md_frame *frame, const char *name);

@@ -1,6 +1,7 @@
 #include "proto/shapes.h"
 #include "proto/old_shapes.h"
 #include "proto/text.h"
+#include "proto/vmc.h"
 #include <stdlib.h>
 
 const char *const md_shape_names[] = {"v3", "split", "comote-v2", "riot-v2", "vmc"};
@@ -177,6 +178,7 @@ void md_osc_encode(md_osc_writer *writer, md_osc_sender *sender, const md_frame 
         if (streams & MD_BIT(MD_CONTROL)) put_controls(&e);
         break;
     case MD_SHAPE_RIOT_V2: md_put_riot_v2(writer, sender, frame, streams); break;
-    case MD_SHAPE_VMC: break;
+    case MD_SHAPE_VMC:
+        if (streams & MD_BIT(MD_IK) && frame->rig) md_vmc_encode(writer, e.layouts, frame);
     }
 }

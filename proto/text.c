@@ -50,3 +50,14 @@ char *md_address_part(const char *text) {
     if (!part.size) md_buffer_add_text(&part, "_");
     return md_buffer_text(&part);
 }
+
+void md_add_printable(md_buffer *out, const char *text) {
+    for (const unsigned char *at = (const unsigned char *)text, *end = at + strlen(text); at < end;) {
+        const unsigned char *start = at;
+        int32_t character = next_character(&at, end);
+        bool is_control = character < 0x20 || (character >= 0x7f && character < 0xa0);
+        bool moves_text = (character >= 0x2028 && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069);
+        if (!is_control && !moves_text) md_buffer_add(out, start, at - start);
+        for (; (is_control || moves_text) && start < at; start++) md_buffer_printf(out, "\\x%02x", *start);
+    }
+}

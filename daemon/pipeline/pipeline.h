@@ -40,3 +40,5 @@ md_outcome md_pipeline_command(md_pipeline *pipeline, const cJSON *request, doub
  * "remember". md_pipeline_recall takes one of them back, `elapsed_s` later, and returns false if it is damaged. */
 void md_pipeline_remember(md_pipeline *pipeline, md_buffer *out, double now_s);
 bool md_pipeline_recall(md_pipeline *pipeline, const cJSON *record, double elapsed_s, double now_s);
+/* md_pipeline_remember for one device at a time, from slot 0 until it returns false. */
+bool md_pipeline_remember_slot(md_pipeline *pipeline, int slot, md_buffer *out, double now_s);
