@@ -64,7 +64,7 @@ static md_sensor *sensor_on(md_body *body, int bone) {
     md_sensor **sensor = &body->inputs[bone].sensor;
     if (*sensor) return *sensor;
     if (!(*sensor = calloc(1, sizeof **sensor))) abort();
-    md_sensor_restart(*sensor);
+    md_sensor_init(*sensor, body->rig, bone);
     return *sensor;
 }
 
@@ -76,6 +76,11 @@ void md_body_wear(md_body *body, int bone) {
 void md_body_sense(md_body *body, int bone, md_quat steady, md_vec3 rate, double time_s) {
     md_sensor_update(sensor_on(body, bone), md_quat_unit(steady), rate, time_s);
     body->worn |= md_bone_bit(bone);
+}
+
+void md_body_feel(md_body *body, int bone, md_vec3 accelerometer) {
+    md_sensor *sensor = sensor_on(body, bone);
+    if (isfinite(sensor->time_s)) md_sway_update(&sensor->sway, sensor->steady, accelerometer, sensor->time_s);
 }
 
 const char *md_body_target(md_body *body, int bone, const md_vec3 *position_m, const md_quat *orientation) {
@@ -120,7 +125,7 @@ static md_ik_control turning(int bone, md_quat orientation) {
 static void demand_targets(const md_body *body, demands *all) {
     const md_rig_bone *bones = body->rig->bones;
     for (md_bone_set left = body->targeted; left; left &= left - 1) {
-        int bone = __builtin_ctzll(left);
+        int bone = md_first_bone(left);
         const bone_inputs *inputs = &body->inputs[bone];
         if (md_bone_in(body->oriented, bone)) demand(all, turning(bone, inputs->target_orientation), 0);
         if (bone == 0 && is_carried(body)) continue;
@@ -173,7 +178,7 @@ static void gather_demands(const md_body *body, double time_s, double elapsed_s,
         demand_after_targets(body, all, control);
     }
     for (md_bone_set left = body->worn; left; left &= left - 1) {
-        int bone = __builtin_ctzll(left);
+        int bone = md_first_bone(left);
         const md_sensor *sensor = body->inputs[bone].sensor;
         if (!md_sensor_calibrated(sensor) || !md_sensor_live(sensor, time_s) || rig->solids[bone].pinned) continue;
         demand_after_targets(body, all, turning(bone, md_sensor_bone(sensor, time_s)));
@@ -223,9 +228,26 @@ static void stand(md_body *body, double elapsed_s, md_bone_pose poses[]) {
         poses[bone].position_m = md_add(poses[bone].position_m, body->shift_m);
 }
 
+/* The calibrated sensor on `bone`, or on a bone that it is fixed to; or nullptr. */
+static md_sensor *sensor_moving(const md_body *body, int bone) {
+    while (bone >= 0 && !md_bone_in(body->worn, bone) && body->rig->bones[bone].rigid)
+        bone = body->rig->bones[bone].parent;
+    md_sensor *sensor = md_bone_in(body->worn, bone) ? body->inputs[bone].sensor : nullptr;
+    return sensor && md_sensor_calibrated(sensor) ? sensor : nullptr;
+}
+
+static void compare_headings(const md_body *body, double time_s) {
+    for (md_bone_set left = body->worn; left; left &= left - 1) {
+        const md_rig_bone *own = &body->rig->bones[md_first_bone(left)];
+        md_sensor *sensor = sensor_moving(body, md_first_bone(left)), *before = sensor_moving(body, own->parent);
+        if (sensor && before && !own->loose) md_sensor_compare(sensor, before, time_s);
+    }
+}
+
 int md_body_step(md_body *body, double time_s, md_bone_pose poses[MD_RIG_MAX_BONES]) {
     const md_rig *rig = body->rig;
     double elapsed_s = md_clamp(time_s - body->time_s, 0, 1000);
+    compare_headings(body, time_s);
     demands all;
     gather_demands(body, time_s, elapsed_s, &all);
     md_posture(rig, &all.goals, poses);
@@ -252,12 +274,12 @@ const char *md_body_calibrate(md_body *body, md_pose pose, double time_s, int *b
     *bone = -1;
     if (!body->worn) return "the rig wears no sensors";
     for (md_bone_set left = body->worn; left; left &= left - 1) {
-        *bone = __builtin_ctzll(left);
+        *bone = md_first_bone(left);
         const char *refusal = md_sensor_refusal(body->inputs[*bone].sensor, body->rig, *bone, pose, time_s);
         if (refusal) return refusal;
     }
     for (md_bone_set left = body->worn; left; left &= left - 1)
-        md_sensor_take_pose(body->inputs[__builtin_ctzll(left)].sensor, body->rig, __builtin_ctzll(left), pose);
+        md_sensor_take_pose(body->inputs[md_first_bone(left)].sensor, body->rig, md_first_bone(left), pose);
     *bone = -1;
     return nullptr;
 }
@@ -265,7 +287,7 @@ const char *md_body_calibrate(md_body *body, md_pose pose, double time_s, int *b
 md_calibration_state md_body_calibration(const md_body *body) {
     md_calibration_state state = body->worn ? MD_CALIBRATED : MD_NEEDS_FIRST_POSE;
     for (md_bone_set left = body->worn; left; left &= left - 1) {
-        const md_sensor *sensor = body->inputs[__builtin_ctzll(left)].sensor;
+        const md_sensor *sensor = body->inputs[md_first_bone(left)].sensor;
         if (!sensor->has_first_pose) return MD_NEEDS_FIRST_POSE;
         if (!md_sensor_calibrated(sensor)) state = MD_NEEDS_SECOND_POSE;
     }
@@ -274,15 +296,15 @@ md_calibration_state md_body_calibration(const md_body *body) {
 
 bool md_body_mounting(const md_body *body, int bone, md_quat *mounting) {
     const md_sensor *sensor = body->inputs[bone].sensor;
-    if (!sensor || sensor->mounted == MD_MOUNTING_UNKNOWN) return false;
-    *mounting = sensor->mounting;
+    if (!sensor || !sensor->has_mounting) return false;
+    *mounting = sensor->known.mounting;
     return true;
 }
 
 void md_body_mount(md_body *body, int bone, md_quat mounting) {
     if (!isnormal(md_quat_dot(mounting, mounting))) return;
     md_sensor *sensor = sensor_on(body, bone);
-    sensor->mounting = md_quat_unit(mounting);
-    sensor->mounted = MD_MOUNTING_KNOWN;
+    sensor->known.mounting = md_quat_unit(mounting);
+    sensor->has_mounting = true;
     sensor->has_first_pose = false;
 }

@@ -14,6 +14,8 @@ void md_body_hold(md_body *body, md_quat relative);
 /* For a body that wears sensors: the latest sample of the one on `bone`, whose heading is arbitrary but steady.
  * `rate` is rad/s in the sensor's frame. time_s is when it was sampled, on the clock of md_body_step. */
 void md_body_sense(md_body *body, int bone, md_quat steady, md_vec3 rate, double time_s);
+/* Adds that sample's accelerometer, in m/s². With it, neighbouring sensors correct each other's headings. */
+void md_body_feel(md_body *body, int bone, md_vec3 accelerometer);
 /* Says that `bone` wears a sensor whose heading is unknown: it is new, or has restarted. */
 void md_body_wear(md_body *body, int bone);
 

@@ -41,6 +41,7 @@ static bool joints_allow(const md_rig *rig, int bone, const md_bone_pose poses[]
 
 bool md_glide_follow(const md_rig *rig, md_glide glides[], const md_glide_step *step, md_bone_pose poses[]) {
     md_quat solved_world[MD_RIG_MAX_BONES];
+    double turned[MD_RIG_MAX_BONES];
     md_bone_set behind = 0;
     for (int bone = 0; bone < rig->bone_count; bone++) {
         md_glide *glide = &glides[bone];
@@ -51,6 +52,9 @@ bool md_glide_follow(const md_rig *rig, md_glide glides[], const md_glide_step *
         double gap = md_rough_angle(glide->local, local);
         double catch_up = md_clamp(CATCH_UP_HZ * gap, SLOWEST, FASTEST) * step->elapsed_s;
         double allowed = md_min(md_rough_angle(glide->solved, local), explained) + catch_up;
+        /* The turns along a limb add up, so each joint only has what those before it have left. */
+        double left = explained + FASTEST * step->elapsed_s - (parent < 0 ? 0 : turned[parent]);
+        allowed = md_min(allowed, md_max(left, catch_up / 4));
         glide->solved = local;
         if (gap > allowed || md_bone_in(behind, parent)) {
             md_quat above = parent < 0 ? MD_IDENTITY : poses[parent].orientation;
@@ -65,6 +69,7 @@ bool md_glide_follow(const md_rig *rig, md_glide glides[], const md_glide_step *
                 behind |= md_bone_bit(bone);
             }
         }
+        turned[bone] = md_rough_angle(glide->world, *world);
         glide->local = local;
         glide->world = *world = md_quat_toward(*world, glide->world);
     }

@@ -1,13 +1,12 @@
 #include "filters/ik/graph.h"
 
-static int first_of(md_bone_set set) { return __builtin_ctzll(set); }
 static int size_of(md_bone_set set) { return __builtin_popcountll(set); }
 
 /* The bones that can be reached from `from` without leaving `within`. */
 static md_bone_set flood(const md_ik_graph *graph, md_bone_set from, md_bone_set within) {
     md_bone_set reached = from & within;
     for (md_bone_set open = reached; open;) {
-        md_bone_set found = graph->neighbours[first_of(open)] & within & ~reached;
+        md_bone_set found = graph->neighbours[md_first_bone(open)] & within & ~reached;
         reached |= found;
         open = (open & (open - 1)) | found;
     }
@@ -39,7 +38,7 @@ static md_bone_set on_paths(const md_ik_graph *graph, md_bone_set start, md_bone
     md_bone_set connected = flood(graph, start, graph->active), found = connected;
     if (!(connected & ends)) return 0;
     for (md_bone_set left = connected; left; left &= left - 1) {
-        md_bone_set cut = md_bone_bit(first_of(left));
+        md_bone_set cut = md_bone_bit(md_first_bone(left));
         found &= cut | flood(graph, start | ends, connected & ~cut);
     }
     return found;
@@ -50,7 +49,7 @@ static md_bone_set stressed_by(const md_ik_graph *graph, int bone) {
     md_bone_set start = md_bone_bit(bone), others = graph->controlled & ~start;
     md_bone_set stressed = on_paths(graph, start, graph->anchored | others) & ~others;
     for (md_bone_set left = others; left; left &= left - 1) {
-        md_bone_set other = md_bone_bit(first_of(left));
+        md_bone_set other = md_bone_bit(md_first_bone(left));
         stressed |= other & on_paths(graph, start, graph->anchored | (others & ~other));
     }
     return stressed;
@@ -61,7 +60,7 @@ static bool leads_to_loop(const md_ik_graph *graph, int bone, md_bone_set unweig
     md_bone_set branch = flood(graph, md_bone_bit(bone), unweighed);
     int link_ends = 0;
     for (md_bone_set left = branch; left; left &= left - 1) {
-        md_bone_set neighbours = graph->neighbours[first_of(left)];
+        md_bone_set neighbours = graph->neighbours[md_first_bone(left)];
         link_ends += size_of(neighbours & branch) + 2 * size_of(neighbours & ~branch);
     }
     return link_ends > 2 * size_of(branch);
@@ -70,35 +69,36 @@ static bool leads_to_loop(const md_ik_graph *graph, int bone, md_bone_set unweig
 static void weigh_branch(const md_ik_graph *graph, int bone, double falloff, md_bone_set *unweighed, double masses[]) {
     md_bone_set children = graph->neighbours[bone] & *unweighed;
     for (md_bone_set left = children; left; left &= left - 1) {
-        int child = first_of(left);
+        int child = md_first_bone(left);
         masses[child] = masses[bone] * (leads_to_loop(graph, child, *unweighed) ? 1 : falloff / size_of(children));
     }
     *unweighed &= ~children;
     for (md_bone_set left = children; left; left &= left - 1)
-        weigh_branch(graph, first_of(left), falloff, unweighed, masses);
+        weigh_branch(graph, md_first_bone(left), falloff, unweighed, masses);
 }
 
 void md_ik_automass(const md_ik_scene *scene, const md_ik_graph *graph, double falloff, double heaviest,
                     double masses[]) {
-    for (md_bone_set left = graph->active; left; left &= left - 1) masses[first_of(left)] = graph->controlled ? 0 : 1;
+    for (md_bone_set left = graph->active; left; left &= left - 1)
+        masses[md_first_bone(left)] = graph->controlled ? 0 : 1;
     md_bone_set stressed = 0, branch_starts = graph->controlled;
     for (int i = 0; i < scene->control_count; i++) {
         md_bone_set carrying = stressed_by(graph, scene->controls[i].bone);
         stressed |= carrying;
         for (; carrying; carrying &= carrying - 1) {
-            masses[first_of(carrying)]++;
-            branch_starts |= graph->neighbours[first_of(carrying)];
+            masses[md_first_bone(carrying)]++;
+            branch_starts |= graph->neighbours[md_first_bone(carrying)];
         }
     }
     md_bone_set unweighed = graph->active & ~stressed;
     while (branch_starts & unweighed) {
-        int bone = first_of(branch_starts & unweighed);
+        int bone = md_first_bone(branch_starts & unweighed);
         masses[bone] = falloff;
         unweighed &= ~md_bone_bit(bone);
         weigh_branch(graph, bone, falloff, &unweighed, masses);
     }
     double most = 0;
-    for (md_bone_set left = graph->active; left; left &= left - 1) most = md_max(most, masses[first_of(left)]);
+    for (md_bone_set left = graph->active; left; left &= left - 1) most = md_max(most, masses[md_first_bone(left)]);
     for (md_bone_set left = graph->active; left; left &= left - 1)
-        masses[first_of(left)] = md_max(masses[first_of(left)] * heaviest / most, 1e-7);
+        masses[md_first_bone(left)] = md_max(masses[md_first_bone(left)] * heaviest / most, 1e-7);
 }

@@ -1,10 +1,5 @@
 #include "filters/ik/posture.h"
 
-/* An arm straightens as it points away from where it is most at ease. It keeps a little of its bend, which tells the
- * solver which way to fold it. */
-constexpr double STRAIGHTENING = 0.65;
-constexpr double STRAIGHTEST = 0.85;
-
 /* The nearest bone that has a goal, from `bone` on along its limb, or -1. */
 static int find_leader(const md_rig *rig, const md_goals *goals, int bone) {
     while (bone >= 0 && !md_bone_in(goals->turned | goals->pulled, bone)) bone = rig->bones[bone].next;
@@ -47,7 +42,9 @@ static md_quat follow_turn(const md_rig *rig, md_quat local[], int bone, int lea
     if (own->swing_share > 0) {
         md_vec3 aim = md_unrotate(orientation, md_rotate(goal, MD_ALONG_BONE));
         if (leads_limb) {
-            double straight = md_min(STRAIGHTENING * (1 - md_dot(aim, md_rotate(ahead, MD_ALONG_BONE))), STRAIGHTEST);
+            /* A limb straightens as it points away from where it is most at ease. Pointing the opposite way, it has to
+             * twist over, and being straight by then it does so without moving. */
+            double ease = (1 + md_dot(aim, md_rotate(ahead, MD_ALONG_BONE))) / 2, straight = 1 - ease * ease;
             for (int below = leader; below != bone; below = rig->bones[below].parent)
                 local[below] = blend(local[below], rig->bones[below].local[MD_POSE_REST], straight);
             ahead = leader_from(rig, local, bone, leader);

@@ -13,24 +13,53 @@ constexpr double CLEAR_TILT = 15 * MD_DEGREE; /* more than a performer leans wit
 constexpr double LEAST_SHARE = 0.5;           /* of the tilt that the second pose asks of a bone */
 constexpr double RESTRAPPED = 25 * MD_DEGREE; /* a first pose that is this far off does not fit the mounting */
 
+/* How far a heading may be off, as variances in rad². */
+constexpr double SQUARE_DEGREE = MD_DEGREE * MD_DEGREE;
+constexpr double POSED_VARIANCE = 4 * SQUARE_DEGREE;
+constexpr double DRIFT_VARIANCE = 0.05 * SQUARE_DEGREE; /* more in each second */
+constexpr double PIVOT_VARIANCE = 9 * SQUARE_DEGREE;    /* no joint is a perfect pivot, and no strap is rigid */
+constexpr double UNKNOWN_VARIANCE = M_PI * M_PI / 3;
+constexpr double UNSEEN_RATE = 0.5; /* rad/s that a limb may reach in a silence, beyond its rates at either end */
+constexpr double EASING_S = 0.3;    /* of a correction */
+
 constexpr md_vec3 UP = {0, 0, 1};
 constexpr md_vec3 FRONT = {0, 1, 0};
 
+void md_sensor_init(md_sensor *sensor, const md_rig *rig, int bone) {
+    *sensor = (md_sensor){.down = md_rig_orientation(rig, bone, MD_POSE_DOWN), .time_s = -INFINITY};
+}
+
 void md_sensor_restart(md_sensor *sensor) {
-    *sensor = (md_sensor){.time_s = -INFINITY, .mounting = sensor->mounting, .mounted = sensor->mounted};
+    sensor->time_s = -INFINITY;
+    sensor->has_first_pose = false;
+    sensor->sway = (md_sway){};
 }
 
 bool md_sensor_live(const md_sensor *sensor, double time_s) {
     return time_s - sensor->time_s <= md_max(SILENCE_S, SILENT_PERIODS * sensor->period_s);
 }
 
+static md_quat ease(md_quat from, md_quat to, double elapsed_s, double lag_s) {
+    return md_quat_unit(md_slerp(from, to, elapsed_s / (lag_s + elapsed_s)));
+}
+
+static void age_alignment(md_sensor *sensor, md_vec3 rate, double elapsed_s) {
+    double unseen_s = md_max(elapsed_s - md_max(FORESIGHT_S, 2 * sensor->period_s), 0);
+    double unseen_turn = unseen_s * (UNSEEN_RATE + (md_length(rate) + md_length(sensor->rate)) / 2);
+    sensor->drift_variance =
+        md_min(sensor->drift_variance + DRIFT_VARIANCE * elapsed_s + unseen_turn * unseen_turn, UNKNOWN_VARIANCE);
+    sensor->used.heading = ease(sensor->used.heading, sensor->known.heading, elapsed_s, EASING_S);
+    sensor->used.mounting = ease(sensor->used.mounting, sensor->known.mounting, elapsed_s, EASING_S);
+}
+
 void md_sensor_update(md_sensor *sensor, md_quat steady, md_vec3 rate, double time_s) {
     double elapsed_s = md_max(time_s - sensor->time_s, 0);
+    if (md_sensor_calibrated(sensor)) age_alignment(sensor, rate, elapsed_s);
     if (isfinite(elapsed_s)) sensor->period_s += 0.1 * (md_min(elapsed_s, 1) - sensor->period_s);
     if (md_sensor_live(sensor, time_s)) {
         md_quat lead = md_multiply(md_conjugate(sensor->recent), steady);
         if (fabs(lead.w) < cos(HELD_WITHIN / 2)) sensor->moved_s = time_s;
-        sensor->recent = md_quat_unit(md_slerp(sensor->recent, steady, elapsed_s / (RECENT_S + elapsed_s)));
+        sensor->recent = ease(sensor->recent, steady, elapsed_s, RECENT_S);
     } else {
         sensor->recent = steady;
         sensor->moved_s = time_s;
@@ -43,7 +72,7 @@ void md_sensor_update(md_sensor *sensor, md_quat steady, md_vec3 rate, double ti
 md_quat md_sensor_bone(const md_sensor *sensor, double time_s) {
     double ahead_s = md_clamp(time_s - sensor->time_s, -FORESIGHT_S, FORESIGHT_S);
     md_quat now = md_multiply(sensor->steady, md_quat_exp(md_scale(sensor->rate, ahead_s)));
-    return md_multiply(md_multiply(sensor->heading, now), md_conjugate(sensor->mounting));
+    return md_multiply(md_multiply(sensor->used.heading, now), md_conjugate(sensor->used.mounting));
 }
 
 /* Where a turn from one orientation to another takes the vertical. */
@@ -72,34 +101,74 @@ static md_quat turn_bearing(md_vec3 from, md_vec3 to) {
 }
 
 /* The heading and the first pose settle the mounting. */
-static void set_heading(md_sensor *sensor, md_quat down, md_quat heading, md_mounting_state mounted) {
-    sensor->heading = heading;
-    sensor->mounting = md_multiply(md_conjugate(down), md_multiply(heading, sensor->first_pose));
-    sensor->mounted = mounted;
+static void align(md_sensor *sensor, md_quat heading) {
+    md_quat mounting = md_multiply(md_conjugate(sensor->down), md_multiply(heading, sensor->first_pose));
+    sensor->known = sensor->used = (md_alignment){heading, mounting};
+    sensor->drift_variance = POSED_VARIANCE;
+}
+
+static void take_first_pose(md_sensor *sensor) {
+    sensor->first_pose = sensor->steady;
+    sensor->has_first_pose = true;
+    if (!sensor->has_mounting) return;
+    md_quat turn = md_multiply(md_multiply(sensor->down, sensor->known.mounting), md_conjugate(sensor->steady));
+    sensor->has_mounting = md_angle_between(md_rotate(turn, UP), UP) < RESTRAPPED;
+    align(sensor, md_quat_unit((md_quat){0, 0, turn.z, turn.w}));
+}
+
+/* Only the bearing of the lean is used, so neither the height of an arm nor the turn of its palm matters. */
+static void take_second_pose(md_sensor *sensor, md_vec3 asked) {
+    md_vec3 made = lean(sensor->first_pose, sensor->steady);
+    if (md_angle_between(made, UP) >= CLEAR_TILT) {
+        /* If no lean was asked for, this is a bow or a lifted leg: the far end has gone to the front. */
+        md_vec3 forward = md_scale(FRONT, md_rotate(sensor->down, MD_ALONG_BONE).z > 0 ? 1 : -1);
+        bool was_asked = md_angle_between(asked, UP) >= CLEAR_TILT;
+        align(sensor, turn_bearing(made, was_asked ? asked : forward));
+        sensor->front_variance = was_asked ? 0 : PIVOT_VARIANCE;
+    } else if (!sensor->has_mounting) {
+        /* Until movement tells, a sensor is taken to face the front, or to point there if it lies level. */
+        md_vec3 face = md_rotate(sensor->first_pose, UP), top = md_rotate(sensor->first_pose, FRONT);
+        align(sensor, turn_bearing(fabs(face.z) < M_SQRT1_2 ? face : top, FRONT));
+        sensor->front_variance = UNKNOWN_VARIANCE;
+    }
+    sensor->has_mounting = true;
+}
+
+static bool stays_upright(const md_rig *rig, int bone) {
+    return md_angle_between(asked_lean(rig, bone, MD_POSE_T), UP) < CLEAR_TILT;
 }
 
 void md_sensor_take_pose(md_sensor *sensor, const md_rig *rig, int bone, md_pose pose) {
-    md_quat down = md_rig_orientation(rig, bone, MD_POSE_DOWN);
-    if (pose == MD_POSE_DOWN) {
-        sensor->first_pose = sensor->steady;
-        sensor->has_first_pose = true;
-        if (sensor->mounted == MD_MOUNTING_UNKNOWN) return;
-        md_quat turn = md_multiply(md_multiply(down, sensor->mounting), md_conjugate(sensor->steady));
-        bool fits = md_angle_between(md_rotate(turn, UP), UP) < RESTRAPPED;
-        set_heading(sensor, down, md_quat_unit((md_quat){0, 0, turn.z, turn.w}),
-                    fits ? sensor->mounted : MD_MOUNTING_UNKNOWN);
+    if (pose != MD_POSE_DOWN) {
+        take_second_pose(sensor, asked_lean(rig, bone, pose));
         return;
     }
-    /* Only the bearing of the lean is used, so neither the height of an arm nor the turn of its palm matters. */
-    md_vec3 asked = asked_lean(rig, bone, pose), made = lean(sensor->first_pose, sensor->steady);
-    if (md_angle_between(asked, UP) >= CLEAR_TILT) {
-        set_heading(sensor, down, turn_bearing(made, asked), MD_MOUNTING_KNOWN);
-    } else if (md_angle_between(made, UP) >= CLEAR_TILT) {
-        /* A bow, or a leg lifted: the far end has gone to the front. */
-        md_vec3 forward = md_scale(FRONT, md_rotate(down, MD_ALONG_BONE).z > 0 ? 1 : -1);
-        set_heading(sensor, down, turn_bearing(made, forward), MD_MOUNTING_KNOWN);
-    } else if (sensor->mounted == MD_MOUNTING_UNKNOWN) {
-        md_vec3 face = md_rotate(sensor->first_pose, UP), top = md_rotate(sensor->first_pose, FRONT);
-        set_heading(sensor, down, turn_bearing(fabs(face.z) < M_SQRT1_2 ? face : top, FRONT), MD_MOUNTING_GUESSED);
-    }
+    take_first_pose(sensor);
+    /* What was known of its front may have been a guess, or its strap may have slid round. */
+    sensor->front_variance = stays_upright(rig, bone) ? UNKNOWN_VARIANCE : 0;
+}
+
+static double heading_variance(const md_sensor *sensor) { return sensor->drift_variance + sensor->front_variance; }
+
+/* One sensor's part of a Kalman update: it takes `surprise` in proportion to its share of `total_variance`. */
+static void correct(md_sensor *sensor, double surprise, double total_variance) {
+    double gain = heading_variance(sensor) / total_variance;
+    md_vec3 front_turn = md_scale(md_unrotate(sensor->down, UP), surprise * sensor->front_variance / total_variance);
+    sensor->known.heading = md_multiply(md_quat_exp(md_scale(UP, surprise * gain)), sensor->known.heading);
+    sensor->known.mounting = md_multiply(md_quat_exp(front_turn), sensor->known.mounting);
+    sensor->drift_variance *= 1 - sensor->drift_variance / total_variance;
+    sensor->front_variance *= 1 - sensor->front_variance / total_variance;
+}
+
+void md_sensor_compare(md_sensor *sensor, md_sensor *before, double time_s) {
+    double variance = heading_variance(sensor) + heading_variance(before);
+    md_pivot_estimate found;
+    /* The more doubt there is, the sooner a rough estimate is welcome. */
+    if (!md_pivot_update(&sensor->pivot, &before->sway, &sensor->sway, time_s, PIVOT_VARIANCE + variance / 300, &found))
+        return;
+    double turn = md_quat_log(md_multiply(md_conjugate(before->known.heading), sensor->known.heading)).z;
+    variance += found.variance + PIVOT_VARIANCE;
+    double surprise = md_clamp(remainder(found.turn - turn, 2 * M_PI), -4 * sqrt(variance), 4 * sqrt(variance));
+    correct(sensor, surprise, variance);
+    correct(before, -surprise, variance);
 }

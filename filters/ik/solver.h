@@ -11,7 +11,9 @@ typedef struct {
     double stiffness;       /* > 0, over damping. An iteration corrects 1/(time_step + 1/stiffness) of an error */
     double rigidity;        /* multiplies that of every joint and control */
     double warm_start;      /* 0 to 1: how much of an iteration's impulses the next one starts from */
-    double tolerance;       /* m or rad: a pass ends once no error is larger, or nothing moves any more. 0 for never */
+    /* m or rad: a pass ends once no joint and no control is off by as much, or nothing moves any more. */
+    double tolerance, control_tolerance;
+    double limit_margin; /* rad: an angular limit that is farther off sits an iteration out */
     bool automass;
     double automass_falloff, automass_heaviest;
     double autoscale_max_force; /* above 0, each control's max_force is this times its bone's mass */
