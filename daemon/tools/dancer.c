@@ -1,7 +1,7 @@
 #include "daemon/tools/dancer.h"
 
 constexpr double REACH_M = 0.55;
-constexpr double MOVING_SHARE = 0.48;         /* of each cycle */
+constexpr double MOVING_SHARE = 0.52;         /* of each cycle */
 constexpr md_vec3 EARTH_FIELD = {0, 21, -43}; /* µT, east, north, up */
 constexpr double ACCELEROMETER_NOISE = 0.02;  /* m/s² */
 constexpr double GYROSCOPE_NOISE = 0.002;     /* rad/s */
@@ -18,8 +18,8 @@ static md_vec3 noise(md_random *random, double deviation) {
 md_dancer md_dancer_new(uint64_t seed, int index) {
     md_dancer dancer = {.noise = {seed << 32 ^ (uint64_t)index}};
     md_random *random = &dancer.noise;
-    dancer.cycle_s = md_between(random, 3, 4.4);
-    dancer.first_rest_s = md_between(random, 0.2, 1.8);
+    dancer.cycle_s = md_between(random, 4.2, 5.8);
+    dancer.first_rest_s = md_between(random, 0.3, 2.2);
     dancer.sweep_rad = md_between(random, 3.4, 5.2);
     if (md_uniform(random) < 0.5) dancer.sweep_rad *= -1;
     dancer.start_rad = md_between(random, 0, 2 * M_PI);

@@ -70,7 +70,7 @@ static void on_warn(void *context, const char *message) { complain(context, MD_F
 static void on_emit(void *context, md_device *, const md_frame *frame) {
     player *play = context;
     /* The end of a file is no news, but a stroke or a button must not be left hanging. */
-    if (play->cancelled || (play->is_flushing && !(frame->present & (MD_STROKE | MD_BIT(MD_CONTROL))))) return;
+    if (play->cancelled || (play->is_flushing && frame->present == MD_BIT(MD_STATUS))) return;
     play->cancelled = !play->playback.emit(play->playback.context, frame, play->now_s);
 }
 
@@ -160,7 +160,7 @@ md_playback_result md_play(const md_playback *playback) {
 
     if (play.fault_count > MAX_REPORTS && !playback->is_repeat)
         md_log(MD_ERROR, "%s: %ld more lines were left out", play.name, play.fault_count - MAX_REPORTS);
-    if (!play.frame_count && !play.failed && !play.cancelled)
-        complain(&play, play.fault_count ? MD_FAULT_FATAL : MD_FAULT_WARNING, 0, "it holds no frames");
+    if (!play.frame_count && !play.fault_count && !play.failed && !play.cancelled)
+        complain(&play, play.is_recording ? MD_FAULT_WARNING : MD_FAULT_FATAL, 0, "it holds no frames");
     return play.failed ? MD_PLAYED_NOT : play.fault_count ? MD_PLAYED_IN_PART : MD_PLAYED_WHOLE;
 }

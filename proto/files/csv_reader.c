@@ -10,6 +10,7 @@ enum { TIMESTAMP, FREQUENCY, SCALE, ONLINE, SOURCE, ID, CONTROL, READINGS };
 constexpr int COLUMN_COUNT = READINGS + 4 * MD_READING_COUNT;
 static const char *const plain_names[READINGS] = {"timestamp", "frequency", "gyroscopeScale", "status.online",
                                                   "source",    "id",        "control"};
+constexpr size_t MIN_COLUMNS = 4;
 constexpr int ABSENT = -1;
 constexpr int QUOTED_BYTES = 40; /* of a cell, in a message */
 
@@ -242,6 +243,11 @@ static bool is_blank(const md_row *row) {
     return true;
 }
 
+/* Not a row that starts with an error such as #DIV/0!. */
+static bool is_comment(const table *t, md_span line) {
+    return md_span_starts(line, "# ") || (md_span_starts(line, "#") && md_row_count(&t->row) < MIN_COLUMNS);
+}
+
 /* Joined files repeat their header. */
 static bool take_header(table *t) {
     table fresh = *t;
@@ -263,7 +269,7 @@ static void read_rows(table *t) {
         if (t->row.in_quotes) {
             t->row.in_quotes = false;
             md_fail(&t->why, "a quote is not closed, which spoils the lines up to %ld", reader->file.line);
-        } else if (is_blank(&t->row) || read_row(t) || take_header(t) || md_span_starts(line, "#")) {
+        } else if (is_blank(&t->row) || read_row(t) || take_header(t) || is_comment(t, line)) {
             continue;
         }
         if (!reader->stopped) reader->complain(reader->context, MD_FAULT_SKIPPED, first_line, t->why.text);
@@ -280,7 +286,7 @@ bool md_read_csv(md_reader *reader, md_span line, md_error *nearly) {
         t.row.in_quotes = false;
         md_row_add_line(&t.row, line);
         is_header = !t.row.in_quotes && take_header(&t);
-        if (!is_header && place_columns(&t) >= 1 && t.width >= 4 && *delimiter != ' ')
+        if (!is_header && place_columns(&t) >= 1 && t.width >= MIN_COLUMNS && *delimiter != ' ')
             md_fail(nearly, "the header on line %ld has no %s", reader->file.line,
                     t.places[TIMESTAMP] == ABSENT ? "column named timestamp, for the time in ms"
                                                   : "columns named ax, ay and az, for the acceleration in m/s²");

@@ -20,13 +20,14 @@ bool md_is_mubu(md_text_file *file) {
         if (end && !(first.size && first.text[first.size - 1] == '{')) break;
         head = md_text_file_peek(file, had + 1);
     }
-    static const char format[] = "\"mubujson1\"";
-    size_t size = head.size < HEAD_BYTES ? head.size : HEAD_BYTES;
-    const char *found = memmem(head.text, size, format, sizeof format - 1);
-    /* It is the value of a top-level key, not something that a device sent. */
-    const char *brace = memchr(head.text, '{', size);
-    return found && brace && brace < found && memmem(brace, (size_t)(found - brace), "\"format\"", 8) &&
-           !memchr(brace + 1, '{', (size_t)(found - brace - 1));
+    /* Only keys of the outer object count, since a device may send any text. */
+    const char *end = head.text + (head.size < HEAD_BYTES ? head.size : HEAD_BYTES);
+    const char *outer = memchr(head.text, '{', (size_t)(end - head.text));
+    if (!outer) return false;
+    const char *inner = memchr(outer + 1, '{', (size_t)(end - outer - 1));
+    md_span keys = {outer, (size_t)((inner ? inner : end) - outer)};
+    return md_span_holds(keys, "\"tracks\":") ||
+           (md_span_holds(keys, "\"format\"") && md_span_holds(keys, "\"mubujson1\""));
 }
 
 /* A run of doubles in the scratch file. */
@@ -291,6 +292,8 @@ static void give_tracks(scanner *scan) {
     size_t count = scan->accelerometer.size / sizeof(buffer), gyroscope_count = scan->gyroscope.size / sizeof(buffer);
     scan->reader->file.line = 0;
     if (!count) md_reader_complain(scan->reader, MD_FAULT_FATAL, "the MuBu export has no track named accelerometer");
+    if (count && !gyroscope_count)
+        md_reader_complain(scan->reader, MD_FAULT_WARNING, "the MuBu export has no track named gyroscope");
     for (size_t i = 0; i < count && !scan->reader->stopped; i++)
         give_buffer(scan, &accelerometer[i], i < gyroscope_count ? &gyroscope[i] : nullptr);
 }

@@ -81,7 +81,7 @@ void md_recording_add_end(md_buffer *out, bool exiting, double now_s) {
 
 bool md_is_recording(md_span first_line) {
     md_decoder decoder = {.limits = {.message_bytes = MD_RECORDING_LINE_BYTES, .json_nesting = 2}};
-    bool may_be = memmem(first_line.text, first_line.size, "\"motiond\"", strlen("\"motiond\""));
+    bool may_be = md_span_holds(first_line, "\"motiond\"");
     const cJSON *tree = may_be ? md_json_read(&decoder, first_line.text, first_line.size) : nullptr;
     bool is_recording = md_span_starts(first_line, "{\"motiond\":") || cJSON_HasObjectItem(tree, "motiond");
     md_decoder_free(&decoder);

@@ -45,3 +45,6 @@ md_span md_span_trim(md_span span);
 static inline bool md_span_starts(md_span span, const char *start) {
     return span.size >= strlen(start) && !memcmp(span.text, start, strlen(start));
 }
+static inline bool md_span_holds(md_span span, const char *text) {
+    return memmem(span.text, span.size, text, strlen(text));
+}
