@@ -117,6 +117,7 @@ void md_ensembles_sense(md_device *device, bool restarted, double sampled_s, dou
         md_strap strap = ((md_strap *)device->straps.data)[i];
         if (restarted) md_body_wear(strap.ensemble->rigged.body, strap.bone);
         md_body_sense(strap.ensemble->rigged.body, strap.bone, estimate->steady, estimate->rate, sampled_s);
+        md_body_feel(strap.ensemble->rigged.body, strap.bone, md_add(estimate->gravity, estimate->linear_acceleration));
         md_ensemble_wake(strap.ensemble, now_s);
     }
 }
