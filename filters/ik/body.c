@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "filters/ik/glide.h"
+#include "filters/ik/headings.h"
 #include "filters/ik/posture.h"
-#include "filters/ik/sensor.h"
 
 constexpr double LEVERAGE = 3;      /* a joint can turn this much faster than the input that drives it */
 constexpr double TARGET_SPEED = 8;  /* rad/s that a joint may turn to follow a target */
@@ -134,7 +134,7 @@ static void demand_targets(const md_body *body, demands *all) {
                               .local = {0, bones[bone].length_m / 2, 0},
                               .target = md_sub(inputs->target_m, body->shift_m),
                               .rigidity = MD_IK_CONTROL_RIGIDITY,
-                              .max_force = PULL_FORCE};
+                              .max_force = PULL_FORCE * body->rig->solids[bone].mass};
         demand(all, pull, bones[bone].length_m);
         for (; bones[bone].parent >= 0 && bones[bones[bone].parent].next == bone; bone = bones[bone].parent)
             all->yielding |= md_bone_bit(bones[bone].parent);
@@ -228,20 +228,15 @@ static void stand(md_body *body, double elapsed_s, md_bone_pose poses[]) {
         poses[bone].position_m = md_add(poses[bone].position_m, body->shift_m);
 }
 
-/* The calibrated sensor on `bone`, or on a bone that it is fixed to; or nullptr. */
-static md_sensor *sensor_moving(const md_body *body, int bone) {
-    while (bone >= 0 && !md_bone_in(body->worn, bone) && body->rig->bones[bone].rigid)
-        bone = body->rig->bones[bone].parent;
-    md_sensor *sensor = md_bone_in(body->worn, bone) ? body->inputs[bone].sensor : nullptr;
-    return sensor && md_sensor_calibrated(sensor) ? sensor : nullptr;
-}
-
 static void compare_headings(const md_body *body, double time_s) {
+    md_sensor *sensors[MD_RIG_MAX_BONES];
+    md_bone_set calibrated = 0;
     for (md_bone_set left = body->worn; left; left &= left - 1) {
-        const md_rig_bone *own = &body->rig->bones[md_first_bone(left)];
-        md_sensor *sensor = sensor_moving(body, md_first_bone(left)), *before = sensor_moving(body, own->parent);
-        if (sensor && before && !own->loose) md_sensor_compare(sensor, before, time_s);
+        int bone = md_first_bone(left);
+        sensors[bone] = body->inputs[bone].sensor;
+        if (md_sensor_calibrated(sensors[bone])) calibrated |= md_bone_bit(bone);
     }
+    if (calibrated) md_headings_update(body->rig, sensors, calibrated, time_s);
 }
 
 int md_body_step(md_body *body, double time_s, md_bone_pose poses[MD_RIG_MAX_BONES]) {
@@ -275,11 +270,11 @@ const char *md_body_calibrate(md_body *body, md_pose pose, double time_s, int *b
     if (!body->worn) return "the rig wears no sensors";
     for (md_bone_set left = body->worn; left; left &= left - 1) {
         *bone = md_first_bone(left);
-        const char *refusal = md_sensor_refusal(body->inputs[*bone].sensor, body->rig, *bone, pose, time_s);
+        const char *refusal = md_sensor_refusal(body->inputs[*bone].sensor, body->rig, pose, time_s);
         if (refusal) return refusal;
     }
     for (md_bone_set left = body->worn; left; left &= left - 1)
-        md_sensor_take_pose(body->inputs[md_first_bone(left)].sensor, body->rig, md_first_bone(left), pose);
+        md_sensor_take_pose(body->inputs[md_first_bone(left)].sensor, body->rig, pose);
     *bone = -1;
     return nullptr;
 }

@@ -6,11 +6,13 @@ constexpr double SETTLING_S = 1.5;
 
 constexpr double SUM_EVERY_S = 0.04;
 constexpr double ESTIMATE_EVERY_S = 0.5;
-constexpr double LEAST_S = 2;    /* of movement behind an estimate */
-constexpr double MEMORY_S = 10;  /* older movement fades */
-constexpr double NOISE = 0.1;    /* m/s²: mostly gravity, let through by an error of tilt */
-constexpr double NEARNESS = 0.2; /* m²/s³ for each m² from sensor to joint, which keeps that distance sensible */
-constexpr int TURNS = 36;        /* that are tried */
+constexpr double LEAST_S = 2;     /* of movement behind an estimate */
+constexpr double AMPLE_S = 6;     /* after which any estimate will do that is not too rough */
+constexpr double ROUGHEST = 0.05; /* rad² */
+constexpr double MEMORY_S = 10;   /* older movement fades */
+constexpr double NOISE = 0.1;     /* m/s²: mostly gravity, let through by an error of tilt */
+constexpr double NEARNESS = 0.2;  /* m²/s³ for each m² from sensor to joint, which keeps that distance sensible */
+constexpr int TURNS = 36;         /* that are tried */
 
 void md_sway_update(md_sway *sway, md_quat steady, md_vec3 accelerometer, double time_s) {
     double elapsed_s = md_max(time_s - sway->time_s, 0);
@@ -88,8 +90,8 @@ static md_pivot_estimate best_turn(const md_pivot *pivot) {
     for (int away = TURNS / 6; away <= TURNS - TURNS / 6; away++)
         if (!(costs[(best + away) % TURNS] > 3 * costs[best] && curve > 0)) return (md_pivot_estimate){0, INFINITY};
     double turn = (best + (before - after) / (2 * curve)) * STEP;
-    /* Errors are taken to be independent from one second to the next. */
-    return (md_pivot_estimate){turn, 2 * disagreement(pivot, turn) / pivot->weight_s * STEP * STEP / curve};
+    /* Errors are taken to be independent from one half second to the next. */
+    return (md_pivot_estimate){turn, disagreement(pivot, turn) / pivot->weight_s * STEP * STEP / curve};
 }
 
 bool md_pivot_update(md_pivot *pivot, const md_sway *first, const md_sway *second, double time_s,
@@ -108,7 +110,7 @@ bool md_pivot_update(md_pivot *pivot, const md_sway *first, const md_sway *secon
     if (pivot->weight_s < LEAST_S || fabs(time_s - pivot->estimated_s) < ESTIMATE_EVERY_S) return false;
     pivot->estimated_s = time_s;
     *estimate = best_turn(pivot);
-    if (!(estimate->variance < wanted_variance)) return false;
+    if (!(estimate->variance < (pivot->weight_s < AMPLE_S ? wanted_variance : ROUGHEST))) return false;
     *pivot = (md_pivot){};
     return true;
 }

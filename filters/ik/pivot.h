@@ -28,7 +28,7 @@ typedef struct {
     double variance; /* rad² */
 } md_pivot_estimate;
 
-/* Call it at every step. Now and then it returns true, with an estimate better than `wanted_variance`, and starts
- * afresh, so that each estimate is independent of the last. */
+/* Call it at every step. Now and then it returns true with an estimate, sooner if that is better than
+ * `wanted_variance`, and starts afresh, so that each estimate is independent of the last. */
 bool md_pivot_update(md_pivot *pivot, const md_sway *first, const md_sway *second, double time_s,
                      double wanted_variance, md_pivot_estimate *estimate);

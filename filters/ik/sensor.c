@@ -17,7 +17,6 @@ constexpr double RESTRAPPED = 25 * MD_DEGREE; /* a first pose that is this far o
 constexpr double SQUARE_DEGREE = MD_DEGREE * MD_DEGREE;
 constexpr double POSED_VARIANCE = 4 * SQUARE_DEGREE;
 constexpr double DRIFT_VARIANCE = 0.05 * SQUARE_DEGREE; /* more in each second */
-constexpr double PIVOT_VARIANCE = 9 * SQUARE_DEGREE;    /* no joint is a perfect pivot, and no strap is rigid */
 constexpr double UNKNOWN_VARIANCE = M_PI * M_PI / 3;
 constexpr double UNSEEN_RATE = 0.5; /* rad/s that a limb may reach in a silence, beyond its rates at either end */
 constexpr double EASING_S = 0.3;    /* of a correction */
@@ -26,7 +25,7 @@ constexpr md_vec3 UP = {0, 0, 1};
 constexpr md_vec3 FRONT = {0, 1, 0};
 
 void md_sensor_init(md_sensor *sensor, const md_rig *rig, int bone) {
-    *sensor = (md_sensor){.down = md_rig_orientation(rig, bone, MD_POSE_DOWN), .time_s = -INFINITY};
+    *sensor = (md_sensor){.bone = bone, .down = md_rig_orientation(rig, bone, MD_POSE_DOWN), .time_s = -INFINITY};
 }
 
 void md_sensor_restart(md_sensor *sensor) {
@@ -46,8 +45,8 @@ static md_quat ease(md_quat from, md_quat to, double elapsed_s, double lag_s) {
 static void age_alignment(md_sensor *sensor, md_vec3 rate, double elapsed_s) {
     double unseen_s = md_max(elapsed_s - md_max(FORESIGHT_S, 2 * sensor->period_s), 0);
     double unseen_turn = unseen_s * (UNSEEN_RATE + (md_length(rate) + md_length(sensor->rate)) / 2);
-    sensor->drift_variance =
-        md_min(sensor->drift_variance + DRIFT_VARIANCE * elapsed_s + unseen_turn * unseen_turn, UNKNOWN_VARIANCE);
+    sensor->covariance[sensor->bone] +=
+        md_min(DRIFT_VARIANCE * elapsed_s + unseen_turn * unseen_turn, UNKNOWN_VARIANCE);
     sensor->used.heading = ease(sensor->used.heading, sensor->known.heading, elapsed_s, EASING_S);
     sensor->used.mounting = ease(sensor->used.mounting, sensor->known.mounting, elapsed_s, EASING_S);
 }
@@ -78,16 +77,16 @@ md_quat md_sensor_bone(const md_sensor *sensor, double time_s) {
 /* Where a turn from one orientation to another takes the vertical. */
 static md_vec3 lean(md_quat from, md_quat to) { return md_rotate(to, md_unrotate(from, UP)); }
 
-static md_vec3 asked_lean(const md_rig *rig, int bone, md_pose pose) {
-    return lean(md_rig_orientation(rig, bone, MD_POSE_DOWN), md_rig_orientation(rig, bone, pose));
+static md_vec3 asked_lean(const md_sensor *sensor, const md_rig *rig, md_pose pose) {
+    return lean(sensor->down, md_rig_orientation(rig, sensor->bone, pose));
 }
 
-const char *md_sensor_refusal(const md_sensor *sensor, const md_rig *rig, int bone, md_pose pose, double time_s) {
+const char *md_sensor_refusal(const md_sensor *sensor, const md_rig *rig, md_pose pose, double time_s) {
     if (!md_sensor_live(sensor, time_s)) return "its sensor is not sending";
     if (pose != MD_POSE_DOWN && !sensor->has_first_pose) return "the pose `down` has to be taken first";
     if (sensor->time_s - sensor->moved_s < HELD_S) return "the pose was not held still: hold it for two seconds first";
     if (pose == MD_POSE_DOWN) return nullptr;
-    double asked = md_angle_between(asked_lean(rig, bone, pose), UP);
+    double asked = md_angle_between(asked_lean(sensor, rig, pose), UP);
     double made = md_angle_between(lean(sensor->first_pose, sensor->steady), UP);
     if (asked < CLEAR_TILT) return nullptr;
     if (made < LEAST_SHARE * asked) return "the two poses are too alike: raise the arms to the level of the shoulders";
@@ -104,7 +103,6 @@ static md_quat turn_bearing(md_vec3 from, md_vec3 to) {
 static void align(md_sensor *sensor, md_quat heading) {
     md_quat mounting = md_multiply(md_conjugate(sensor->down), md_multiply(heading, sensor->first_pose));
     sensor->known = sensor->used = (md_alignment){heading, mounting};
-    sensor->drift_variance = POSED_VARIANCE;
 }
 
 static void take_first_pose(md_sensor *sensor) {
@@ -124,7 +122,7 @@ static void take_second_pose(md_sensor *sensor, md_vec3 asked) {
         md_vec3 forward = md_scale(FRONT, md_rotate(sensor->down, MD_ALONG_BONE).z > 0 ? 1 : -1);
         bool was_asked = md_angle_between(asked, UP) >= CLEAR_TILT;
         align(sensor, turn_bearing(made, was_asked ? asked : forward));
-        sensor->front_variance = was_asked ? 0 : PIVOT_VARIANCE;
+        sensor->front_variance = was_asked ? 0 : POSED_VARIANCE;
     } else if (!sensor->has_mounting) {
         /* Until movement tells, a sensor is taken to face the front, or to point there if it lies level. */
         md_vec3 face = md_rotate(sensor->first_pose, UP), top = md_rotate(sensor->first_pose, FRONT);
@@ -134,41 +132,23 @@ static void take_second_pose(md_sensor *sensor, md_vec3 asked) {
     sensor->has_mounting = true;
 }
 
-static bool stays_upright(const md_rig *rig, int bone) {
-    return md_angle_between(asked_lean(rig, bone, MD_POSE_T), UP) < CLEAR_TILT;
-}
-
-void md_sensor_take_pose(md_sensor *sensor, const md_rig *rig, int bone, md_pose pose) {
-    if (pose != MD_POSE_DOWN) {
-        take_second_pose(sensor, asked_lean(rig, bone, pose));
-        return;
+void md_sensor_take_pose(md_sensor *sensor, const md_rig *rig, md_pose pose) {
+    if (pose == MD_POSE_DOWN) {
+        take_first_pose(sensor);
+        /* What was known of an upright bone's front may have been a guess, or its strap may have slid round. */
+        bool stays_upright = md_angle_between(asked_lean(sensor, rig, MD_POSE_T), UP) < CLEAR_TILT;
+        sensor->front_variance = stays_upright ? UNKNOWN_VARIANCE : 0;
+    } else {
+        take_second_pose(sensor, asked_lean(sensor, rig, pose));
     }
-    take_first_pose(sensor);
-    /* What was known of its front may have been a guess, or its strap may have slid round. */
-    sensor->front_variance = stays_upright(rig, bone) ? UNKNOWN_VARIANCE : 0;
+    for (int bone = 0; bone < MD_RIG_MAX_BONES; bone++)
+        sensor->covariance[bone] = bone == sensor->bone ? POSED_VARIANCE + sensor->front_variance : 0;
 }
 
-static double heading_variance(const md_sensor *sensor) { return sensor->drift_variance + sensor->front_variance; }
-
-/* One sensor's part of a Kalman update: it takes `surprise` in proportion to its share of `total_variance`. */
-static void correct(md_sensor *sensor, double surprise, double total_variance) {
-    double gain = heading_variance(sensor) / total_variance;
-    md_vec3 front_turn = md_scale(md_unrotate(sensor->down, UP), surprise * sensor->front_variance / total_variance);
-    sensor->known.heading = md_multiply(md_quat_exp(md_scale(UP, surprise * gain)), sensor->known.heading);
-    sensor->known.mounting = md_multiply(md_quat_exp(front_turn), sensor->known.mounting);
-    sensor->drift_variance *= 1 - sensor->drift_variance / total_variance;
-    sensor->front_variance *= 1 - sensor->front_variance / total_variance;
-}
-
-void md_sensor_compare(md_sensor *sensor, md_sensor *before, double time_s) {
-    double variance = heading_variance(sensor) + heading_variance(before);
-    md_pivot_estimate found;
-    /* The more doubt there is, the sooner a rough estimate is welcome. */
-    if (!md_pivot_update(&sensor->pivot, &before->sway, &sensor->sway, time_s, PIVOT_VARIANCE + variance / 300, &found))
-        return;
-    double turn = md_quat_log(md_multiply(md_conjugate(before->known.heading), sensor->known.heading)).z;
-    variance += found.variance + PIVOT_VARIANCE;
-    double surprise = md_clamp(remainder(found.turn - turn, 2 * M_PI), -4 * sqrt(variance), 4 * sqrt(variance));
-    correct(sensor, surprise, variance);
-    correct(before, -surprise, variance);
+void md_sensor_correct(md_sensor *sensor, double turn, double resolved) {
+    double front_share = sensor->front_variance / sensor->covariance[sensor->bone];
+    md_vec3 front_turn = md_scale(md_unrotate(sensor->down, UP), turn * front_share);
+    sensor->known.heading = md_quat_unit(md_multiply(md_quat_exp(md_scale(UP, turn)), sensor->known.heading));
+    sensor->known.mounting = md_quat_unit(md_multiply(md_quat_exp(front_turn), sensor->known.mounting));
+    sensor->front_variance -= front_share * resolved;
 }

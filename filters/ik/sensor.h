@@ -10,6 +10,7 @@ typedef struct {
 } md_alignment;
 
 typedef struct {
+    int bone;
     md_quat down; /* the bone's orientation in the first calibration pose */
 
     md_quat steady;  /* the latest sample */
@@ -21,10 +22,11 @@ typedef struct {
 
     md_quat first_pose; /* `steady` in the first calibration pose */
     bool has_first_pose, has_mounting;
-    md_alignment known, used; /* the second follows the first smoothly */
-    /* rad², of the heading. A bone that stays upright in both poses leaves open which side of it is the front: that
-     * part of the doubt is about the mounting too. */
-    double drift_variance, front_variance;
+    md_alignment known, used;            /* the second follows the first smoothly */
+    double covariance[MD_RIG_MAX_BONES]; /* rad², of its heading with that of the sensor on each bone */
+    /* A bone that stays upright in both poses leaves open which side of it is the front. So this much of the variance
+     * of its heading is about its mounting too. */
+    double front_variance;
 
     md_sway sway;
     md_pivot pivot; /* with the sensor on the bone before */
@@ -42,9 +44,10 @@ bool md_sensor_live(const md_sensor *sensor, double time_s);
 /* The orientation of a calibrated sensor's bone, carried on from the latest sample to `time_s`. */
 md_quat md_sensor_bone(const md_sensor *sensor, double time_s);
 
-/* Why the sensor on `bone` cannot take a calibration pose now, or nullptr. */
-const char *md_sensor_refusal(const md_sensor *sensor, const md_rig *rig, int bone, md_pose pose, double time_s);
-void md_sensor_take_pose(md_sensor *sensor, const md_rig *rig, int bone, md_pose pose);
+/* Why the sensor cannot take a calibration pose now, or nullptr. */
+const char *md_sensor_refusal(const md_sensor *sensor, const md_rig *rig, md_pose pose, double time_s);
+void md_sensor_take_pose(md_sensor *sensor, const md_rig *rig, md_pose pose);
 
-/* Keeps the headings of two calibrated sensors together, whose bones share a joint. Call it at every step. */
-void md_sensor_compare(md_sensor *sensor, md_sensor *before, double time_s);
+/* Turns the heading, and the front with it as far as that was in doubt.
+ * `resolved` is by how much the caller is about to lower the heading's variance. */
+void md_sensor_correct(md_sensor *sensor, double turn, double resolved);
