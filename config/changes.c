@@ -49,6 +49,13 @@ void md_changes_drop_section(cJSON *changes, const char *title) {
 
 const char *md_change_value(const cJSON *change) { return text_of(change, "value"); }
 
+void md_change_ignore(cJSON *change, bool ignored) {
+    cJSON_DeleteItemFromObjectCaseSensitive(change, "ignored");
+    if (ignored) cJSON_AddTrueToObject(change, "ignored");
+}
+
+bool md_change_is_ignored(const cJSON *change) { return cJSON_GetObjectItemCaseSensitive(change, "ignored"); }
+
 static bool is_about(const cJSON *change, const md_settings_file *file) {
     return same(text_of(change, "file"), file->path);
 }

@@ -14,6 +14,9 @@ typedef struct {
                                   md_error *error);
 void md_changes_drop_section(cJSON *changes, const char *title);
 const char *md_change_value(const cJSON *change);
+/* A change that does not fit the other settings is kept but ignored, until it is made again or the file is read. */
+void md_change_ignore(cJSON *change, bool ignored);
+bool md_change_is_ignored(const cJSON *change);
 /* Whether the file has had the last word on this key. */
 bool md_change_is_overruled(const cJSON *change, const md_settings_file *file);
 /* Removes the changes whose key was edited in the very file that they were made against. False if there were none. */

@@ -46,8 +46,8 @@ typedef struct {
 } md_sheet;
 
 #define MD_EACH_SECTION(section, sheet)                                                                                \
-    for (md_section *section = (sheet)->sections; section; (section) = (section)->hh.next)
-#define MD_EACH_ENTRY(entry, section) for (md_entry *entry = (section)->entries; entry; (entry) = (entry)->next)
+    for (md_section * (section) = (sheet)->sections; section; (section) = (section)->hh.next)
+#define MD_EACH_ENTRY(entry, section) for (md_entry * (entry) = (section)->entries; entry; (entry) = (entry)->next)
 
 /* These return nullptr on a mistake, with an error that starts with the source's place. */
 

@@ -26,7 +26,7 @@ typedef enum : uint8_t {
     MD_TYPE_DEVICE,      /* const char * */
     MD_TYPE_LISTENER,    /* md_endpoints */
     MD_TYPE_DESTINATION, /* md_endpoints */
-    MD_TYPE_LISTENERS,   /* md_endpoints; this and the next are lists */
+    MD_TYPE_LISTENERS,   /* md_endpoints; this and all below are lists */
     MD_TYPE_SUBNETS,     /* md_subnets */
     MD_TYPE_ORIGINS,     /* md_names */
     MD_TYPE_DEVICES,     /* md_names */
@@ -90,8 +90,8 @@ extern const md_key md_keys[];
 extern const md_key *const md_bone_key;
 extern const char *const md_gate_names[MD_GATE_CONTROL];
 
-#define MD_EACH_KIND(kind) for (const md_section_kind *kind = md_section_kinds; (kind)->name; (kind)++)
-#define MD_EACH_KEY(key) for (const md_key *key = md_keys; (key)->name; (key)++)
+#define MD_EACH_KIND(kind) for (const md_section_kind *(kind) = md_section_kinds; (kind)->name; (kind)++)
+#define MD_EACH_KEY(key) for (const md_key *(key) = md_keys; (key)->name; (key)++)
 
 /* Letter case does not count, and - is _. These return nullptr for an unknown name. */
 const md_section_kind *md_kind_find(const char *name, size_t length);

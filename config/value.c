@@ -110,18 +110,18 @@ static bool read_rig(reading *read, char *text) {
     return read_text(read, md_rig_builtin(name) ? name : text);
 }
 
-static const char *control_name(reading *read, const char *text) {
+/* What follows `control/`, which it puts in lower case. */
+static const char *control_name(char *text) {
     size_t length = strlen(control_prefix);
     if (strncasecmp(text, control_prefix, length) || !text[length]) return nullptr;
-    memcpy((char *)text, control_prefix, length);
-    read->guess.hint[0] = '\0';
+    for (size_t i = 0; i < length; i++) text[i] = control_prefix[i];
     return text + length;
 }
 
 static bool read_gate(reading *read, char *text) {
     int gate = pick(read, text, md_gate_names, MD_COUNT(md_gate_names));
     if (gate >= 0) read->value.text = md_gate_names[gate];
-    return gate >= 0 || (control_name(read, text) && read_text(read, text));
+    return gate >= 0 || (control_name(text) && read_text(read, text));
 }
 
 static bool add_name(reading *read, const char *name, const char *spelling) {
@@ -133,7 +133,7 @@ static bool add_name(reading *read, const char *name, const char *spelling) {
 static bool read_device_name(reading *read, char *text) { return add_name(read, text, text); }
 
 static bool read_control(reading *read, char *text) {
-    const char *name = control_name(read, text);
+    const char *name = control_name(text);
     return name && read->value.names.count < 2 && add_name(read, name, text);
 }
 
