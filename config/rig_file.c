@@ -144,6 +144,7 @@ static void read_bone(loader *l) {
     solid->mass = md_rig_json_number(in, "mass", 1, 0.001, 1000);
     solid->pinned = md_rig_json_flag(in, "pinned");
     bone->loose = md_rig_json_flag(in, "loose");
+    bone->hangs = md_rig_json_flag(in, "hangs");
     bone->swing_share = md_rig_json_number(in, "swing_share", 0, 0, 1);
     bone->twist_share = md_rig_json_number(in, "twist_share", 0, 0, 1);
     if (solid->pinned && parent >= 0 && !rig->solids[parent].pinned)

@@ -7,7 +7,8 @@
 #include "filters/ik/posture.h"
 
 constexpr double LEVERAGE = 3;      /* a joint can turn this much faster than the input that drives it */
-constexpr double TARGET_SPEED = 8;  /* rad/s that a joint may turn to follow a target */
+constexpr double RAD_PER_M = 10;    /* the stir of a target that moves */
+constexpr double LEAP = 1.5;        /* rad of stir: a target that goes further at once is a new one, to be glided to */
 constexpr double SHIFT_SPEED = 3;   /* m/s at which a standing body rises, sinks or is carried */
 constexpr double FARTHEST_M = 1000; /* for a target */
 /* Stiff controls pull joints apart unless they are capped. Beside a target, a sensor only has a say in what is left. */
@@ -27,6 +28,7 @@ struct md_body {
     bool held;
     md_quat device, stepped_device;
     md_bone_set worn, targeted, oriented; /* oriented: by its target */
+    double target_stir;                   /* rad, since the last step */
     md_bone_set had_goal;
     md_vec3 shift_m; /* of a standing body from where its rig stands */
     bone_inputs *inputs;
@@ -83,11 +85,20 @@ void md_body_feel(md_body *body, int bone, md_vec3 accelerometer) {
     if (isfinite(sensor->time_s)) md_sway_update(&sensor->sway, sensor->steady, accelerometer, sensor->time_s);
 }
 
+static void note_move(md_body *body, int bone, md_vec3 position_m, const md_quat *orientation) {
+    const bone_inputs *last = &body->inputs[bone];
+    double stir = RAD_PER_M * md_length(md_sub(position_m, last->target_m));
+    if (orientation && md_bone_in(body->oriented, bone))
+        stir += md_rough_angle(md_quat_unit(*orientation), last->target_orientation);
+    if (stir < LEAP) body->target_stir += stir;
+}
+
 const char *md_body_target(md_body *body, int bone, const md_vec3 *position_m, const md_quat *orientation) {
     if (position_m && body->rig->solids[bone].pinned) return "that bone is pinned";
     if (position_m && !(md_length(*position_m) <= FARTHEST_M)) return "the position must be within 1000 m";
     if (position_m && orientation && !isnormal(md_quat_dot(*orientation, *orientation)))
         return "the quaternion must be finite and not zero";
+    if (position_m && md_bone_in(body->targeted, bone)) note_move(body, bone, *position_m, orientation);
     body->targeted &= ~md_bone_bit(bone);
     body->oriented &= ~md_bone_bit(bone);
     if (!position_m) return nullptr;
@@ -251,7 +262,7 @@ int md_body_step(md_body *body, double time_s, md_bone_pose poses[MD_RIG_MAX_BON
 
     md_bone_set has_goal = all.goals.turned | all.goals.pulled;
     md_glide_step step = {.elapsed_s = elapsed_s,
-                          .explained = LEVERAGE * all.stir + (body->targeted ? TARGET_SPEED * elapsed_s : 0),
+                          .explained = LEVERAGE * (all.stir + body->target_stir),
                           .redirected = find_redirected(rig, has_goal ^ body->had_goal),
                           .turned = all.goals.turned};
     moved |= md_glide_follow(rig, body->glides, &step, poses);
@@ -262,6 +273,7 @@ int md_body_step(md_body *body, double time_s, md_bone_pose poses[MD_RIG_MAX_BON
     body->time_s = time_s;
     body->stepped_device = body->device;
     body->had_goal = has_goal;
+    body->target_stir = 0;
     return rig->bone_count;
 }
 

@@ -14,16 +14,24 @@ static md_vec3 swing_and_twist(md_quat turn) {
     return md_add(md_quat_log(md_multiply(turn, md_conjugate(twist))), md_quat_log(twist));
 }
 
-/* Swings and twists by at most `allowed` each. A joint whose twist is limited goes by way of its middle, since the
- * shortest way may be barred. */
+/* Goes along `way` from `start`, by at most `stride` of swing and as much of twist. */
+static md_quat advance(md_quat centre, md_vec3 start, md_vec3 way, double stride) {
+    double swing = hypot(way.x, way.z), share = swing > stride ? stride / swing : 1;
+    md_quat swung = md_quat_exp((md_vec3){start.x + way.x * share, 0, start.z + way.z * share});
+    md_quat twisted = md_quat_exp((md_vec3){0, start.y + md_clamp(way.y, -stride, stride), 0});
+    return md_quat_unit(md_multiply(centre, md_multiply(swung, twisted)));
+}
+
+/* Turns by about `allowed`. A joint whose twist is limited goes by way of its middle, since the shortest way may be
+ * barred. */
 static md_quat approach(const md_rig_bone *bone, md_quat from, md_quat to, double allowed) {
     md_quat centre = bone->twist_limited ? bone->centre : from;
     md_vec3 start = swing_and_twist(md_multiply(md_conjugate(centre), from));
     md_vec3 way = md_sub(swing_and_twist(md_multiply(md_conjugate(centre), to)), start);
-    double swing = hypot(way.x, way.z), share = swing > allowed ? allowed / swing : 1;
-    md_quat swung = md_quat_exp((md_vec3){start.x + way.x * share, 0, start.z + way.z * share});
-    md_quat twisted = md_quat_exp((md_vec3){0, start.y + md_clamp(way.y, -allowed, allowed), 0});
-    return md_quat_unit(md_multiply(centre, md_multiply(swung, twisted)));
+    md_quat next = advance(centre, start, way, allowed);
+    /* Far from the middle, a swing and a twist can undo much of each other. */
+    double made = md_rough_angle(from, next);
+    return made < allowed ? advance(centre, start, way, allowed / md_max(made / allowed, 0.25)) : next;
 }
 
 /* Whether the angular joints between a bone and its parent allow these orientations. */

@@ -1,5 +1,10 @@
 #include "filters/ik/posture.h"
 
+/* rad that an elbow or knee folds for a point. The least still tells the solver which way it bends. */
+constexpr double LEAST_FOLD = 0.05;
+constexpr double MOST_FOLD = 2.5;
+constexpr int FOLD_HALVINGS = 12;
+
 /* The nearest bone that has a goal, from `bone` on along its limb, or -1. */
 static int find_leader(const md_rig *rig, const md_goals *goals, int bone) {
     while (bone >= 0 && !md_bone_in(goals->turned | goals->pulled, bone)) bone = rig->bones[bone].next;
@@ -60,13 +65,35 @@ static md_quat follow_turn(const md_rig *rig, md_quat local[], int bone, int lea
     return orientation;
 }
 
+/* Bends the joint after `bone` the way that it bends when ready, until the limb reaches just `distance_m`. */
+static void fold(const md_rig *rig, md_quat local[], int bone, int leader, double distance_m) {
+    int joint = rig->bones[bone].next;
+    const md_quat *poses = rig->bones[joint].local;
+    md_vec3 bend = md_quat_log(md_multiply(poses[MD_POSE_READY], md_conjugate(poses[MD_POSE_REST])));
+    if (md_length(bend) < LEAST_FOLD) return;
+    double angle = (LEAST_FOLD + MOST_FOLD) / 2, step = (MOST_FOLD - LEAST_FOLD) / 4;
+    for (int i = 0; i < FOLD_HALVINGS; i++, step /= 2) {
+        local[joint] = md_multiply(md_quat_exp(md_scale(md_unit(bend), angle)), poses[MD_POSE_REST]);
+        angle += md_length(reach_from(rig, local, bone, leader)) > distance_m ? step : -step;
+    }
+}
+
 /* Turns `bone`, which is already placed, toward bringing its leader's far end to `point_m`. */
-static md_quat follow_point(const md_rig *rig, const md_quat local[], int bone, int leader, const md_bone_pose *pose,
+static md_quat follow_point(const md_rig *rig, md_quat local[], int bone, int leader, const md_bone_pose *pose,
                             md_vec3 point_m) {
     const md_rig_bone *own = &rig->bones[bone];
     md_vec3 aim = md_unrotate(pose->orientation, md_sub(point_m, md_bone_point(own, pose, 1)));
+    if (leader != bone) fold(rig, local, bone, leader, md_length(aim));
+    if (md_length(aim) == 0) return pose->orientation;
     md_quat swing = md_arc(md_unit(reach_from(rig, local, bone, leader)), md_unit(aim));
     return md_multiply(pose->orientation, part_of(swing, own->swing_share));
+}
+
+/* Takes out the tilt that a bone has from its parent. */
+static md_quat hang(const md_rig *rig, int bone, md_quat orientation) {
+    constexpr md_vec3 UP = {0, 0, 1};
+    md_vec3 tilted = md_rotate(orientation, md_unrotate(md_rig_orientation(rig, bone, MD_POSE_RELAXED), UP));
+    return md_multiply(md_arc(tilted, UP), orientation);
 }
 
 void md_posture(const md_rig *rig, const md_goals *goals, md_bone_pose poses[]) {
@@ -92,6 +119,8 @@ void md_posture(const md_rig *rig, const md_goals *goals, md_bone_pose poses[]) 
             } else if (leader >= 0) {
                 *orientation =
                     follow_turn(rig, local, bone, leader, *orientation, goals->orientation[leader], leads_limb);
+            } else if (own->hangs) {
+                *orientation = hang(rig, bone, *orientation);
             }
         }
         md_rig_place(rig, bone, own->offset_m, poses);

@@ -28,6 +28,7 @@ typedef struct {
     md_vec3 offset_m;                /* of its near end from its parent's far end, in the parent's frame */
     md_quat local[MD_POSE_COUNT];    /* its orientation in its parent's frame */
     double swing_share, twist_share; /* 0 to 1: what it takes of the turn of a driven bone further along the limb */
+    bool hangs;                      /* it keeps its angle to the vertical while it is relaxed */
     bool loose;                      /* no socket holds its near end */
     bool twist_limited;              /* by a joint with its parent */
     md_quat centre;                  /* if so, its orientation in its parent's frame in the middle of that joint */

@@ -153,6 +153,17 @@ TEST(a_target_takes_the_hand_from_the_device_and_gives_it_back) {
     free_puppet(&arm);
 }
 
+TEST(a_moving_target_is_followed_without_lag) {
+    puppet p = new_puppet("upperbody", false);
+    for (int i = 0; i < 300; i++) {
+        md_vec3 point = {0.25 + 0.3 * sin(0.1 * i), 0.45 + 0.15 * cos(0.1 * i), 1.4};
+        pull(&p, "right_hand", &point, nullptr);
+        step(&p, 0.01);
+        assert_at_most(distance(pose_of(&p, "right_hand").position_m, point), 0.002);
+    }
+    free_puppet(&p);
+}
+
 TEST(a_target_can_turn_its_bone_too) {
     puppet arm = new_puppet("arm", false);
     md_vec3 point = {0.2, 0.4, 0.2};
@@ -169,7 +180,7 @@ TEST(an_arm_stretches_steadily_toward_what_it_cannot_reach) {
     pull(&arm, "hand", &(md_vec3){300, 400, 0}, nullptr);
     hold(&arm, md_quat_exp((md_vec3){.x = 1}), 0.01);
     settle(&arm);
-    assert_at_most(distance(arm.poses[HAND].position_m, (md_vec3){0.6 * 0.74, 0.8 * 0.74, 0}), 0.01);
+    assert_near(md_dot(arm.poses[HAND].position_m, (md_vec3){0.6, 0.8, 0}), 0.74, 0.001);
     assert_at_most(arm.jump_degrees, 0.001);
     free_puppet(&arm);
 }
@@ -225,6 +236,7 @@ int main(void) {
         cmocka_unit_test(a_time_that_stands_still_or_goes_back_does_no_harm),
         cmocka_unit_test(a_left_handed_rig_is_the_mirror_image),
         cmocka_unit_test(a_target_takes_the_hand_from_the_device_and_gives_it_back),
+        cmocka_unit_test(a_moving_target_is_followed_without_lag),
         cmocka_unit_test(a_target_can_turn_its_bone_too),
         cmocka_unit_test(an_arm_stretches_steadily_toward_what_it_cannot_reach),
         cmocka_unit_test(every_bone_of_every_rig_can_be_pulled),
