@@ -53,8 +53,8 @@ md_ik_settings md_ik_live(void) {
     settings.rigidity = 2;
     settings.warm_start = 0.92;
     settings.limit_margin = 0.1;
-    settings.tolerance = 1e-4;
-    settings.control_tolerance = 5e-4;
+    settings.tolerance = 5e-5;
+    settings.control_tolerance = 4e-4;
     return settings;
 }
 
