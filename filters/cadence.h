@@ -2,20 +2,26 @@
 #pragma once
 #include <stdint.h>
 
-constexpr int MD_CADENCE_BLOCK = 32; /* intervals judged together */
+constexpr int MD_CADENCE_BLOCK = 32;   /* intervals judged together */
+constexpr double MD_ROUNDING_S = 1e-3; /* most timestamps are whole milliseconds */
+
+/* A run of intervals, and the periods that it holds. */
+typedef struct {
+    double span_s, rows;
+    double spread_s; /* deviation of an interval from a whole number of periods */
+} md_cadence_run;
 
 /* All zeros has seen nothing. */
 typedef struct {
-    double period_s;            /* 0 until an interval has been longer than that */
-    double spread_s;            /* deviation of an interval from a whole number of periods */
-    bool mature;                /* a whole block has been judged */
-    bool disputed;              /* the last block spoke for another period */
-    int count;                  /* intervals in the open block */
-    double span_s;              /* their sum */
-    double silence_s;           /* the last interval, if it was a silence */
-    double total_s, total_rows; /* fading sums over the blocks that agree */
-    double recent_rows, recent_lost;
-    int64_t lost, disputed_lost;
+    double period_s;        /* 0 until an interval has been longer than that */
+    bool mature;            /* a whole block has been judged */
+    int count;              /* intervals in the open block */
+    double span_s;          /* their sum */
+    double silence_s;       /* the last interval, if it was a silence */
+    md_cadence_run agreed;  /* the blocks that the period comes from, fading */
+    md_cadence_run dissent; /* the last block, if it spoke for another period */
+    int64_t lost, doubtful; /* samples; the second are those of the last block that agreed, and since */
+    double recent_received, recent_lost;
     float intervals_s[MD_CADENCE_BLOCK];
 } md_cadence;
 

@@ -4,13 +4,15 @@
 constexpr double STAMPED_PERIOD_S = 0.01;    /* until better is known: CoMote's */
 constexpr double UNSTAMPED_PERIOD_S = 0.005; /* and that of the old R-IoTs */
 constexpr double SHORTEST_PERIOD_S = 1e-4;
+constexpr double SHORTEST_STEP_S = 1e-6;
 constexpr double BRIDGED_S = 0.25; /* the motion in a gap up to this long, or this many periods, can be guessed */
 constexpr double BRIDGED_PERIODS = 8;
 constexpr double STALL_S = 1;     /* the longest that a network holds a packet back */
 constexpr int LATE_RUN = 16;      /* this many late samples in a row are a clock set back */
 constexpr double JUMP_S = 864000; /* a longer leap is a clock that was set, and no time that passed */
 constexpr double WRAP_MS = 0x1p32;
-constexpr double PULL = 0.02; /* share of the time owed that a step makes up */
+constexpr double PULL = 0.02;          /* share of the time owed that a step makes up */
+constexpr double LONGEST_LEAD_S = 0.3; /* of a rebuilt clock over the arrivals */
 constexpr double TRAVEL_MEMORY_S = 5;
 
 static bool is_silence(double interval_s, double least_s, double period_s) {
@@ -48,11 +50,11 @@ static double stamped_period(const md_clock *clock, double stated_s) {
 
 /* Steps are whole periods, pulled gently towards the timestamps, and at once by whatever jitter cannot explain. */
 static md_tick step_evenly(md_clock *clock, double elapsed_s, double period_s) {
-    double jitter_s = md_min(3 * clock->cadence.spread_s, 2 * period_s), owed_s = clock->owed_s + elapsed_s;
+    double jitter_s = md_min(3 * clock->cadence.agreed.spread_s, 2 * period_s), owed_s = clock->owed_s + elapsed_s;
     bool gap = md_min(owed_s, elapsed_s) > period_s + md_max(period_s / 2, jitter_s);
     double rows = gap ? floor(owed_s / period_s + 0.5) : 1;
-    double left_s = owed_s - rows * period_s;
-    double step_s = md_max(owed_s - (1 - PULL) * md_clamp(left_s, -jitter_s, jitter_s), period_s / 100);
+    double left_s = owed_s - rows * period_s, slack_s = md_max(jitter_s, md_min(MD_ROUNDING_S, 0.45 * period_s));
+    double step_s = md_max(owed_s - (1 - PULL) * md_clamp(left_s, -slack_s, slack_s), SHORTEST_STEP_S);
     clock->owed_s = owed_s - step_s;
 
     clock->device_ms += 1000 * elapsed_s;
@@ -90,7 +92,7 @@ static md_tick follow_timestamp(md_clock *clock, double timestamp_ms, double sta
 /* Arrivals much quicker than any such sensor samples are a burst or a hurried replay, and say nothing of its period. */
 static bool arrivals_tell_period(const md_clock *clock, double stated_s) {
     const md_cadence *cadence = &clock->cadence;
-    if (stated_s == 0) return cadence->period_s > 0.8e-3;
+    if (stated_s == 0) return cadence->period_s > 0.7e-3;
     return cadence->period_s > (cadence->mature ? 0.4 : 4) * stated_s;
 }
 
@@ -105,9 +107,13 @@ static double confirm_loss(md_backlog *backlog, double lateness_s, double arriva
         backlog->count = 0;
         return 0;
     }
-    if (backlog->count == 0 || lateness_s < backlog->least_s - period_s / 2 ||
-        is_silence(lateness_s - backlog->least_s, 0, period_s))
-        *backlog = (md_backlog){backlog->count ? md_min(lateness_s, backlog->least_s) : lateness_s, arrival_s, 0};
+    /* On a punctual link, a stall would hardly end just when a sample is due. */
+    double periods = floor(lateness_s / period_s + 0.5);
+    if (backlog->count == 0 && lateness_s < md_min(0.1, 5.5 * period_s) && spread_s < period_s / 10 &&
+        fabs(lateness_s - periods * period_s) < 2 * spread_s + period_s / 50)
+        return periods;
+    if (backlog->count == 0 || lateness_s < backlog->least_s - period_s / 2)
+        *backlog = (md_backlog){lateness_s, arrival_s, 0};
     backlog->least_s = md_min(backlog->least_s, lateness_s);
     double patience_s = 1.5 * period_s + 8 * spread_s + backlog->least_s / 4;
     if (++backlog->count < 3 || arrival_s - backlog->since_s < patience_s) return 0;
@@ -124,7 +130,7 @@ static md_tick follow_arrival(md_clock *clock, double arrival_s, double stated_s
         clock->due_s = arrival_s;
         return restart(clock, elapsed_s, unstamped_period(clock, stated_s));
     }
-    double spread_s = md_min(clock->cadence.spread_s, 2 * period_s);
+    double spread_s = md_min(clock->cadence.agreed.spread_s, 2 * period_s);
     double lateness_s = arrival_s - clock->due_s - period_s;
     double rows = 1 + confirm_loss(&clock->backlog, lateness_s, arrival_s, period_s, spread_s);
     double step_s = rows * period_s;
@@ -134,10 +140,11 @@ static md_tick follow_arrival(md_clock *clock, double arrival_s, double stated_s
     clock->owed_s += due_s - clock->due_s - step_s;
     clock->due_s = due_s;
 
-    double advance_s = md_max(step_s + PULL * clock->owed_s, period_s / 1000);
+    double advance_s = md_max(step_s + md_min(PULL * clock->owed_s, clock->owed_s + LONGEST_LEAD_S), SHORTEST_STEP_S);
     clock->owed_s -= advance_s - step_s;
-    if (clock->cadence.mature && arrivals_tell_period(clock, stated_s)) step_s = md_max(advance_s, step_s / 2);
-    bool settled = lateness_s < 4 * period_s || (!clock->cadence.mature && interval_s > period_s / 4 && rows > 1);
+    if (clock->cadence.mature && arrivals_tell_period(clock, stated_s)) step_s = advance_s;
+    bool caught_up = lateness_s < 2 * period_s + 2 * spread_s || rows > 1;
+    bool settled = caught_up && (interval_s > period_s / 2 || clock->cadence.count >= 4 * MD_CADENCE_BLOCK);
     md_cadence_add(&clock->cadence, interval_s, stated_s, settled);
 
     md_tick tick = {MD_TICK_NEXT, (int)rows, clock->last.time_s + advance_s, step_s / rows, lateness_s};
@@ -176,10 +183,10 @@ md_clock_figures md_clock_measure(const md_clock *clock) {
     double recent_lost = md_max(0, cadence->recent_lost + (double)missing);
     return (md_clock_figures){
         .rate_hz = 1 / (cadence->period_s > SHORTEST_PERIOD_S ? cadence->period_s : clock->last.period_s),
-        .loss = recent_lost / md_max(1, recent_lost + cadence->recent_rows + cadence->count),
+        .loss = recent_lost / md_max(1, recent_lost + cadence->recent_received + cadence->count),
         .lost = lost > 0 ? (uint64_t)lost : 0,
         /* An interval holds the jitter of two arrivals. */
-        .jitter_s = clock->stamped ? sqrt(clock->travel.variance_s2) : cadence->spread_s / M_SQRT2,
+        .jitter_s = clock->stamped ? sqrt(clock->travel.variance_s2) : cadence->agreed.spread_s / M_SQRT2,
         .longest_gap_s = clock->longest_gap_s,
         .last_gap_s = clock->last_gap_s,
     };

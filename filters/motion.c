@@ -4,9 +4,9 @@
 constexpr double LARGEST_ACCELERATION = 400;
 constexpr double LARGEST_RATE = 80;
 constexpr double LARGEST_FIELD = 5000;
-constexpr double LARGEST_BIAS = 0.2; /* rad/s */
-constexpr double SMALLEST_SCALE = 0.7;
-constexpr double LARGEST_SCALE = 1.4;
+constexpr double LARGEST_BIAS = 0.35; /* rad/s */
+constexpr double SMALLEST_SCALE = 0.8;
+constexpr double LARGEST_SCALE = 1.3;
 constexpr double SLOWEST_FUSED_S = 0.3;   /* readings further apart say nothing of the turn between them */
 constexpr double GYROSCOPE_HOLD_S = 0.25; /* a reading stands in for missing ones this long */
 constexpr double UNMEASURED_TURN = 4;     /* rad²/s that the heading may wander with no gyroscope */

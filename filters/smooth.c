@@ -18,7 +18,7 @@ static double adapt(md_smooth *smooth, const md_smooth_params *params, const dou
 
 static void smooth_values(md_smooth *smooth, const md_smooth_params *params, bool wraps, const double *values,
                           int count, double step_s) {
-    double change[4];
+    double change[4] = {};
     for (int i = 0; i < count; i++) {
         change[i] = values[i] - smooth->last[i];
         if (wraps) change[i] = remainder(change[i], 360);

@@ -2,6 +2,12 @@
 #pragma once
 #include "filters/vec.h"
 
+/* What a field looks like from any heading. */
+typedef struct {
+    md_vec2 shape; /* µT: the mean horizontal strength and vertical part */
+    double seen_s;
+} md_known_field;
+
 /* All zeros has seen nothing. */
 typedef struct {
     md_quat turn; /* from the steady world to east, north, up; only if `found` */
@@ -11,10 +17,9 @@ typedef struct {
     md_vec3 field_sum, sweep_sum;   /* the integrals of the field, and of its change per second of delay */
 
     double angle, variance; /* rad, rad² */
-    md_vec2 familiar;       /* µT: the usual horizontal strength and vertical part */
-    double known_s;
+    md_known_field familiar, newcomer;
     md_vec3 last_field, last_sweep;
-    double delay_product, delay_square; /* sums of the regression that finds the magnetometer's delay */
+    double delay_s, delay_weight; /* of the magnetometer behind the gyroscope, and the evidence for it */
 } md_compass;
 
 /* `doubt` is the variance in rad² that the steady heading has gained, beyond a good gyroscope's drift. */

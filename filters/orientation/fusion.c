@@ -1,80 +1,85 @@
 #include "filters/orientation/fusion.h"
+#include "filters/lowpass.h"
+#include "filters/orientation/scale.h"
 
-constexpr double LEVELLING_S = 1;
-constexpr double STRETCH_S = 0.08; /* correcting more often gains nothing */
+constexpr double LEVELLING_S = 0.7;
+constexpr double STRETCH_S = 0.1; /* correcting more often gains nothing */
 constexpr double GAP_MEMORY_S = 0.8;
 constexpr double REST_S = 1.5;
 
 /* Deviations at the start. */
 constexpr double START_TILT = 0.1;                /* rad */
-constexpr double START_VELOCITY = 0.3;            /* m/s */
+constexpr double START_VELOCITY = 0.6;            /* m/s */
 constexpr double START_GYROSCOPE_BIAS = 0.02;     /* rad/s */
-constexpr double START_ACCELEROMETER_BIAS = 0.03; /* m/s² */
+constexpr double START_ACCELEROMETER_BIAS = 0.05; /* m/s² */
 constexpr double START_GAIN = 0.003;              /* of each entry */
-constexpr double START_SCALE = 0.11;              /* shared by the diagonal */
 
 /* Random walks, per √s. */
 constexpr double TILT_WALK = 1e-4;
+constexpr double REST_TILT_WALK = 1e-3; /* lets a resting device settle on its accelerometer */
 constexpr double GYROSCOPE_BIAS_WALK = 2e-5;
 constexpr double ACCELEROMETER_BIAS_WALK = 1e-4;
 constexpr double GAIN_WALK = 1e-5;
 
 /* Variances that motion adds. */
-constexpr double TILT_PER_ROUGHNESS = 4.2e-5;   /* s */
-constexpr double VELOCITY_PER_AGITATION = 2e-4; /* s */
-constexpr double GAP_CAUTION = 8;               /* times the variance that the autoregression admits to */
+constexpr double TILT_PER_ROUGHNESS = 1.5e-4;   /* s */
+constexpr double VELOCITY_PER_AGITATION = 1e-3; /* s */
+constexpr double GAP_CAUTION = 12;              /* times the variance that the autoregression admits to */
+constexpr double CLIPPED_RATE = 4;              /* rad/s: the narrowest range of a gyroscope is just above */
 
 /* Noise densities of the two things taken for measurements: no velocity, and at rest no rate. */
-constexpr double VELOCITY_NOISE = 0.13;           /* m²/s */
-constexpr double VELOCITY_NOISE_AGITATED = 0.012; /* m s */
-constexpr double AGITATION_MEMORY_S = 0.25;
-constexpr double REST_NOISE = 1e-6; /* rad²/s */
+constexpr double VELOCITY_NOISE = 0.12;           /* m²/s */
+constexpr double VELOCITY_NOISE_AGITATED = 0.015; /* m s, times the RMS acceleration */
+constexpr double VELOCITY_NOISE_ROAMING = 4;      /* s, times the mean square of the slow velocity */
+constexpr double REST_VELOCITY_NOISE = 3e-3;      /* m²/s */
+constexpr double REST_NOISE = 1e-6;               /* rad²/s */
 
-/* Most gyroscopes have nearly the expected scale, and a few are far off. */
-constexpr double EXPECTED_SCALE_ODDS = 4;
-constexpr double EXPECTED_SCALE_DEVIATION = 0.004;
-constexpr double EXPECTED_SCALE_SHARPNESS = 1.5;
+/* Velocity that outlasts a gesture is a performer who travels, up to a walking pace. */
+constexpr double GESTURE_S = 0.8;
+constexpr double ROAMING_MEMORY_S = 4;
+constexpr double WALKING_SPEED = 0.8; /* m/s */
 
+/* Beyond a brisk walk it is the filter that is wrong, and its variances grow until it has learned better. */
+constexpr double BRISK_SPEED = 1.3;       /* m/s */
+constexpr double TILT_PER_EXCESS = 5e-4;  /* rad² s/m² */
+constexpr double BIAS_PER_EXCESS = 1e-5;  /* rad²/(m² s) */
+constexpr double SCALE_PER_EXCESS = 5e-5; /* s/m² */
+
+/* Signs that the filter has lost the vertical. */
 constexpr double ASTRAY_SPEED = 4; /* m/s */
 constexpr double ASTRAY_S = 1;
+constexpr double ASTRAY_GYROSCOPE_BIAS = 0.15; /* rad/s: the deviation to try then, if it has never been measured */
+constexpr double PAUSE_S = 0.25;
+constexpr double PAUSE_TILT = 20 * MD_DEGREE;
+constexpr double REST_TILT = 3 * MD_DEGREE;
 
 static double square(double x) { return x * x; }
 static md_vec3 vector_at(const double *values) { return (md_vec3){values[0], values[1], values[2]}; }
 static void accumulate(md_vec3 *sum, md_vec3 v, double factor) { *sum = md_add(*sum, md_scale(v, factor)); }
 
-static double scale_of(const md_fusion *fusion) {
-    return (fusion->gain.row[0].x + fusion->gain.row[1].y + fusion->gain.row[2].z) / 3;
-}
-
-static double covariance_with_scale(const md_fusion *fusion, int index) {
-    const double *gain = &fusion->covariance.of[index][MD_ERROR_GAIN];
-    return (gain[0] + gain[4] + gain[8]) / 3;
-}
-
-static double scale_variance(const md_fusion *fusion) {
-    double sum = 0;
-    for (int i = 0; i < 3; i++) sum += covariance_with_scale(fusion, MD_ERROR_GAIN + 4 * i);
-    return sum / 3;
-}
-
-static void forget_sensors(md_fusion *fusion) {
+static void forget_sensors(md_fusion *fusion, double bias_deviation) {
     double scale = fusion->expected_scale;
     fusion->gyroscope_bias = fusion->rested_bias;
     fusion->accelerometer_bias = (md_vec3){};
     fusion->gain = (md_mat3){{{scale, 0, 0}, {0, scale, 0}, {0, 0, scale}}};
     md_covariance *covariance = &fusion->covariance;
     for (int i = 0; i < 3; i++) {
-        md_kalman_forget(covariance, MD_ERROR_GYROSCOPE_BIAS + i, START_GYROSCOPE_BIAS);
+        md_kalman_forget(covariance, MD_ERROR_GYROSCOPE_BIAS + i, bias_deviation);
         md_kalman_forget(covariance, MD_ERROR_ACCELEROMETER_BIAS + i, START_ACCELEROMETER_BIAS);
     }
     for (int i = 0; i < 9; i++) md_kalman_forget(covariance, MD_ERROR_GAIN + i, START_GAIN);
-    for (int i = 0; i < 9; i += 4)
-        for (int j = 0; j < 9; j += 4) covariance->of[MD_ERROR_GAIN + i][MD_ERROR_GAIN + j] += square(START_SCALE);
+    md_scale_add_noise(covariance, square(MD_SCALE_DEVIATION));
+}
+
+static void forget_velocity(md_fusion *fusion, double deviation) {
+    fusion->velocity = fusion->drift = (md_vec2){};
+    fusion->roaming = 0;
+    for (int i = 0; i < 2; i++) md_kalman_forget(&fusion->covariance, MD_ERROR_VELOCITY + i, deviation);
 }
 
 void md_fusion_init(md_fusion *fusion, md_vec3 gyroscope_bias, double expected_scale) {
     *fusion = (md_fusion){.rested_bias = gyroscope_bias, .expected_scale = expected_scale};
-    forget_sensors(fusion);
+    forget_sensors(fusion, START_GYROSCOPE_BIAS);
     md_fusion_restart(fusion, MD_IDENTITY, 0);
 }
 
@@ -83,17 +88,14 @@ void md_fusion_restart(md_fusion *fusion, md_quat orientation, double still_s) {
     fusion->output_turn = MD_IDENTITY;
     fusion->levelling_s = LEVELLING_S - md_min(still_s, 0.99 * LEVELLING_S);
     fusion->force_sum = md_scale(MD_UP, MD_G * md_min(still_s, 10 * LEVELLING_S));
-    fusion->velocity = (md_vec2){};
     fusion->last_turn = (md_vec3){};
     fusion->stretch = (md_stretch){};
     fusion->rest = (md_rest){};
     fusion->gyroscope_model = fusion->accelerometer_model = (md_gap_model){};
-    fusion->heading_offset = fusion->agitation = fusion->astray_s = 0;
-    for (int i = 0; i < 2; i++) {
-        md_kalman_forget(&fusion->covariance, MD_ERROR_TURN + i, START_TILT);
-        md_kalman_forget(&fusion->covariance, MD_ERROR_VELOCITY + i, START_VELOCITY);
-    }
-    md_kalman_forget(&fusion->covariance, MD_ERROR_TURN + 2, 0);
+    fusion->lift = MD_G;
+    fusion->heading_offset = fusion->astray_s = 0;
+    forget_velocity(fusion, START_VELOCITY);
+    for (int i = 0; i < 3; i++) md_kalman_forget(&fusion->covariance, MD_ERROR_TURN + i, i < 2 ? START_TILT : 0);
 }
 
 /* At first the vertical is the plain mean of the specific force. */
@@ -146,34 +148,53 @@ static void integrate(md_fusion *fusion, md_vec3 gyroscope, md_vec3 acceleromete
     }
 }
 
-static void add_noise(md_covariance *covariance, int first, int count, double variance) {
-    for (int i = first; i < first + count; i++) covariance->of[i][i] += variance;
-}
-
 static void predict(md_fusion *fusion) {
     const md_stretch *stretch = &fusion->stretch;
     md_covariance *covariance = &fusion->covariance;
     double duration_s = stretch->duration_s;
     md_kalman_propagate(covariance, &stretch->coupling, &fusion->gain);
-    add_noise(covariance, MD_ERROR_TURN, 2,
-              square(TILT_WALK) * duration_s + TILT_PER_ROUGHNESS * stretch->roughness + stretch->guessed);
-    add_noise(covariance, MD_ERROR_VELOCITY, 2, VELOCITY_PER_AGITATION * stretch->agitation);
-    add_noise(covariance, MD_ERROR_GYROSCOPE_BIAS, 3, square(GYROSCOPE_BIAS_WALK) * duration_s);
-    add_noise(covariance, MD_ERROR_ACCELEROMETER_BIAS, 3, square(ACCELEROMETER_BIAS_WALK) * duration_s);
-    add_noise(covariance, MD_ERROR_GAIN, 9, square(GAIN_WALK) * duration_s);
+    md_kalman_add_noise(covariance, MD_ERROR_TURN, 2,
+                        square(TILT_WALK) * duration_s + TILT_PER_ROUGHNESS * stretch->roughness + stretch->guessed);
+    md_kalman_add_noise(covariance, MD_ERROR_VELOCITY, 2, VELOCITY_PER_AGITATION * stretch->agitation);
+    md_kalman_add_noise(covariance, MD_ERROR_GYROSCOPE_BIAS, 3, square(GYROSCOPE_BIAS_WALK) * duration_s);
+    md_kalman_add_noise(covariance, MD_ERROR_ACCELEROMETER_BIAS, 3, square(ACCELEROMETER_BIAS_WALK) * duration_s);
+    md_kalman_add_noise(covariance, MD_ERROR_GAIN, 9, square(GAIN_WALK) * duration_s);
 }
 
-static void measure_velocity(md_fusion *fusion, double errors[MD_ERRORS]) {
-    double duration_s = fusion->stretch.duration_s;
-    fusion->agitation =
-        md_max(fusion->stretch.agitation / duration_s, fusion->agitation * exp(-duration_s / AGITATION_MEMORY_S));
-    double variance = (VELOCITY_NOISE + VELOCITY_NOISE_AGITATED * sqrt(fusion->agitation)) / duration_s;
+static void measure_no_velocity(md_fusion *fusion, double errors[MD_ERRORS], double noise) {
+    double variance = noise / fusion->stretch.duration_s;
     md_kalman_measure(&fusion->covariance, errors, MD_ERROR_VELOCITY, -fusion->velocity.x, variance);
     md_kalman_measure(&fusion->covariance, errors, MD_ERROR_VELOCITY + 1, -fusion->velocity.y, variance);
 }
 
-static void measure_bias(md_fusion *fusion, double errors[MD_ERRORS]) {
+/* `excess` is the integral of the squared slow velocity that no performer explains, in m²/s. */
+static void doubt_model(md_covariance *covariance, double excess) {
+    md_kalman_add_noise(covariance, MD_ERROR_TURN, 2, TILT_PER_EXCESS * excess);
+    md_kalman_add_noise(covariance, MD_ERROR_GYROSCOPE_BIAS, 3, BIAS_PER_EXCESS * excess);
+    md_scale_add_noise(covariance, SCALE_PER_EXCESS * excess);
+}
+
+static void measure_in_motion(md_fusion *fusion, double errors[MD_ERRORS]) {
     double duration_s = fusion->stretch.duration_s;
+    md_vec2 *drift = &fusion->drift;
+    drift->x += (fusion->velocity.x - drift->x) * md_lowpass_share(duration_s, GESTURE_S);
+    drift->y += (fusion->velocity.y - drift->y) * md_lowpass_share(duration_s, GESTURE_S);
+    double speed_squared = square(drift->x) + square(drift->y), roaming = md_min(speed_squared, square(WALKING_SPEED));
+    fusion->roaming += (roaming - fusion->roaming) * md_lowpass_share(duration_s, ROAMING_MEMORY_S);
+    doubt_model(&fusion->covariance,
+                md_clamp(speed_squared - square(BRISK_SPEED), 0, square(2 * BRISK_SPEED)) * duration_s);
+    double agitation = sqrt(fusion->stretch.agitation / duration_s);
+    measure_no_velocity(fusion, errors,
+                        VELOCITY_NOISE + VELOCITY_NOISE_AGITATED * agitation +
+                            VELOCITY_NOISE_ROAMING * fusion->roaming);
+}
+
+static void measure_at_rest(md_fusion *fusion, double errors[MD_ERRORS], bool begins) {
+    double duration_s = fusion->stretch.duration_s;
+    /* Rest may be a steady ride: the velocity no longer changes, whatever it is. */
+    if (begins) forget_velocity(fusion, 0);
+    md_kalman_add_noise(&fusion->covariance, MD_ERROR_TURN, 2, square(REST_TILT_WALK) * duration_s);
+    measure_no_velocity(fusion, errors, REST_VELOCITY_NOISE);
     md_vec3 miss = md_sub(md_scale(fusion->stretch.gyroscope, 1 / duration_s), fusion->gyroscope_bias);
     double misses[] = {miss.x, miss.y, miss.z};
     for (int i = 0; i < 3; i++)
@@ -193,36 +214,47 @@ static void remove_errors(md_fusion *fusion, const double errors[MD_ERRORS]) {
     for (int i = 0; i < 3; i++) accumulate(&fusion->gain.row[i], vector_at(errors + MD_ERROR_GAIN + 3 * i), 1);
 }
 
-/* The filter itself keeps an open mind on the scale. The output leans to the expected one while that is likely. */
-static void choose_output(md_fusion *fusion) {
-    double variance = scale_variance(fusion) + square(EXPECTED_SCALE_DEVIATION);
-    double miss = fusion->expected_scale - scale_of(fusion);
-    double odds =
-        EXPECTED_SCALE_ODDS * START_SCALE / sqrt(variance) * exp(-EXPECTED_SCALE_SHARPNESS * square(miss) / variance);
-    double lean = miss / variance * odds / (1 + odds);
-    md_vec3 turn = {covariance_with_scale(fusion, MD_ERROR_TURN), covariance_with_scale(fusion, MD_ERROR_TURN + 1),
-                    covariance_with_scale(fusion, MD_ERROR_TURN + 2)};
-    fusion->output_turn = md_multiply(md_about_vertical(fusion->heading_offset), md_quat_exp(md_scale(turn, lean)));
-}
-
+/* Upside down is a balance too: no velocity builds up there, but the force points to the floor. */
 static bool is_astray(md_fusion *fusion) {
-    bool speeding = square(fusion->velocity.x) + square(fusion->velocity.y) > square(ASTRAY_SPEED);
-    fusion->astray_s = speeding ? fusion->astray_s + fusion->stretch.duration_s : 0;
+    const md_stretch *stretch = &fusion->stretch;
+    fusion->lift += (stretch->coupling.lift / stretch->duration_s - fusion->lift) *
+                    md_lowpass_share(stretch->duration_s, ASTRAY_S / 2);
+    bool fast = square(fusion->velocity.x) + square(fusion->velocity.y) > square(ASTRAY_SPEED);
+    fusion->astray_s = fast || fusion->lift < -MD_G / 4 ? fusion->astray_s + stretch->duration_s : 0;
     return fusion->astray_s > ASTRAY_S;
 }
 
+/* A still device shows the vertical and the bias directly. The longer it is still, the less it may disagree. */
+static bool is_contradicted(const md_fusion *fusion, double still_s) {
+    const md_rest *rest = &fusion->rest;
+    if (still_s < PAUSE_S || fabs(md_length(rest->accelerometer) - MD_G) > (still_s < REST_S ? 0.05 : 0.2) * MD_G)
+        return false;
+    double agreement = md_dot(md_unit(rest->accelerometer), md_up(fusion->integrated));
+    if (still_s < REST_S) return agreement < cos(PAUSE_TILT);
+    return agreement < cos(REST_TILT) ||
+           md_length(md_sub(rest->gyroscope, fusion->gyroscope_bias)) > START_GYROSCOPE_BIAS;
+}
+
 static void correct(md_fusion *fusion) {
-    if (is_astray(fusion)) {
-        forget_sensors(fusion);
+    double still_s = md_rest_duration(&fusion->rest, fusion->gyroscope_bias, fusion->has_rested);
+    if (is_astray(fusion) || is_contradicted(fusion, still_s)) {
+        /* Whatever misled the filter has also taught it wrong things about the sensors. */
+        bool rests = still_s > REST_S, measured = rests || fusion->has_rested;
+        if (rests) fusion->rested_bias = fusion->rest.gyroscope;
+        if (!measured) fusion->rested_bias = (md_vec3){};
+        forget_sensors(fusion, measured ? START_GYROSCOPE_BIAS : ASTRAY_GYROSCOPE_BIAS);
         md_fusion_restart(fusion, md_multiply(fusion->output_turn, fusion->integrated), 0);
         return;
     }
     double errors[MD_ERRORS] = {};
     predict(fusion);
-    measure_velocity(fusion, errors);
-    if (md_rest_duration(&fusion->rest, fusion->gyroscope_bias) > REST_S) measure_bias(fusion, errors);
+    if (still_s > REST_S)
+        measure_at_rest(fusion, errors, still_s - fusion->stretch.duration_s <= REST_S);
+    else
+        measure_in_motion(fusion, errors);
     remove_errors(fusion, errors);
-    choose_output(fusion);
+    md_vec3 lean = md_scale_lean(&fusion->covariance, md_scale_of(&fusion->gain), fusion->expected_scale);
+    fusion->output_turn = md_multiply(md_about_vertical(fusion->heading_offset), md_quat_exp(lean));
     fusion->stretch = (md_stretch){};
 }
 
@@ -248,23 +280,36 @@ static void bridge(md_fusion *fusion, md_vec3 gyroscope, md_vec3 accelerometer, 
     fusion->doubt += GAP_CAUTION * square(step_s) * variance;
 }
 
+/* A gyroscope at the end of its range repeats one value. The longer it does, the more it is likely to miss. */
+static double clipping_variance(md_fusion *fusion, md_vec3 gyroscope, double period_s) {
+    md_vec3 last = fusion->last_gyroscope;
+    fusion->last_gyroscope = gyroscope;
+    bool clipped = (gyroscope.x == last.x && fabs(last.x) > CLIPPED_RATE) ||
+                   (gyroscope.y == last.y && fabs(last.y) > CLIPPED_RATE) ||
+                   (gyroscope.z == last.z && fabs(last.z) > CLIPPED_RATE);
+    bool repeated = gyroscope.x == last.x && gyroscope.y == last.y && gyroscope.z == last.z;
+    fusion->clipped_s = clipped && !repeated ? fusion->clipped_s + period_s : 0;
+    return fusion->clipped_s > period_s ? md_dot(gyroscope, gyroscope) * md_min(fusion->clipped_s, 0.1) * period_s : 0;
+}
+
 void md_fusion_update(md_fusion *fusion, md_vec3 gyroscope, md_vec3 accelerometer, int rows, double period_s) {
     double keep = md_max(0.9, 1 - period_s / GAP_MEMORY_S);
-    fusion->doubt = 0;
+    fusion->doubt = clipping_variance(fusion, gyroscope, period_s);
     if (rows == 1)
         take_row(fusion, gyroscope, accelerometer, period_s, keep);
     else
         bridge(fusion, gyroscope, accelerometer, rows, period_s, keep);
     fusion->stretch.guessed += fusion->doubt;
     md_rest_update(&fusion->rest, gyroscope, accelerometer, rows * period_s);
+    if (fusion->levelling_s > 0) fusion->doubt += period_s; /* north cannot be told before the vertical is */
     if (fusion->stretch.duration_s >= STRETCH_S) correct(fusion);
     fusion->orientation = md_multiply(fusion->output_turn, fusion->integrated);
     fusion->rate = md_apply(&fusion->gain, md_sub(gyroscope, fusion->gyroscope_bias));
 }
 
 bool md_fusion_recall(const md_fusion *fusion, md_vec3 *gyroscope_bias, double *scale) {
-    bool knows_scale = scale_variance(fusion) < square(0.01);
+    bool knows_scale = md_scale_variance(&fusion->covariance) < square(0.01);
     *gyroscope_bias = fusion->gyroscope_bias;
-    *scale = knows_scale ? scale_of(fusion) : fusion->expected_scale;
+    *scale = knows_scale ? md_scale_of(&fusion->gain) : fusion->expected_scale;
     return knows_scale || fusion->has_rested;
 }

@@ -18,13 +18,14 @@ typedef struct {
 typedef struct {
     md_quat orientation; /* the result: device to world, z up */
     md_vec3 rate;        /* rad/s, device frame, corrected */
-    double doubt;        /* rad²: what lost and clipped rows added to the heading's variance in the last update */
+    double doubt;        /* rad²: what the last update added to the heading's variance, drift aside */
 
     md_quat integrated, output_turn; /* the result is the first, turned by the second */
     md_vec2 velocity;                /* m/s */
     md_vec3 gyroscope_bias, accelerometer_bias;
     md_mat3 gain; /* true rate over reported rate */
     md_vec3 last_turn, last_gyroscope;
+    double clipped_s;   /* for how long the gyroscope has been at the end of its range */
     double levelling_s; /* left before the Kalman filter takes over */
     md_vec3 force_sum;  /* m/s, while levelling */
     md_stretch stretch;
@@ -32,7 +33,9 @@ typedef struct {
     md_gap_model gyroscope_model, accelerometer_model;
 
     double heading_offset; /* rad: the corrections about the vertical */
-    double agitation;      /* m²/s⁴: a fading peak */
+    md_vec2 drift;         /* m/s: the velocity, low-passed */
+    double roaming;        /* m²/s²: the mean square of that */
+    double lift;           /* m/s²: the upward specific force, low-passed */
     double astray_s;       /* for how long the velocity has been beyond belief */
     double expected_scale;
     md_vec3 rested_bias; /* the gyroscope's, at the last rest or the start */

@@ -1,17 +1,18 @@
 #include "filters/orientation/gaps.h"
 
 constexpr int ORDER = MD_GAP_ORDER;
-constexpr double RIDGE = 1e-5; /* of the mean square */
+constexpr double RIDGE = 1e-5;       /* of the mean square */
+constexpr double WIDEST_CURVE = 0.5; /* of the largest recent step, for each row of a gap */
 
 static md_vec3 past(const md_gap_model *model, int age) {
-    const float *row = model->rows[(model->newest - age) % 8];
+    const float *row = model->rows[(model->newest - age) % MD_GAP_RING];
     return (md_vec3){row[0], row[1], row[2]};
 }
 
 void md_gap_learn(md_gap_model *model, md_vec3 row, double keep) {
     /* The first row stands for those before it too, so that the fit sees no step. */
     for (int copies = model->weight > 0 ? 1 : ORDER + 1; copies > 0; copies--) {
-        float *slot = model->rows[++model->newest % 8];
+        float *slot = model->rows[++model->newest % MD_GAP_RING];
         slot[0] = (float)row.x, slot[1] = (float)row.y, slot[2] = (float)row.z;
     }
     row = past(model, 0);
@@ -52,8 +53,19 @@ double md_gap_fill_straight(const md_gap_model *model, md_vec3 arrived, int coun
     return md_dot(change, change) * count * count / 100;
 }
 
+/* Just after a sudden blow the fit is wild, and its rows stray further from a straight line than the signal moves. */
+static bool is_plausible(const md_gap_model *model, const md_vec3 *rows, int count, md_vec3 arrived) {
+    double step = 0;
+    for (int age = 0; age < ORDER; age++)
+        step = md_max(step, md_length(md_sub(past(model, age), past(model, age + 1))));
+    double reach = WIDEST_CURVE * (count * step + md_length(md_sub(arrived, past(model, 0))));
+    for (int i = 0; i < count; i++)
+        if (!(md_length(md_sub(rows[i], md_lerp(past(model, 0), arrived, (i + 1.0) / count))) <= reach)) return false;
+    return true;
+}
+
 double md_gap_fill(const md_gap_model *model, double keep, md_vec3 arrived, int count, md_vec3 *rows) {
-    double coefficients[ORDER];
+    double coefficients[ORDER] = {};
     double residual = model->weight > 2 * ORDER ? fit(model, keep, coefficients) : NAN;
     if (isnan(residual)) return md_gap_fill_straight(model, arrived, count, rows);
 
@@ -72,8 +84,6 @@ double md_gap_fill(const md_gap_model *model, double keep, md_vec3 arrived, int 
         running_energy += running * running;
         shared += running * response[i];
     }
-    /* A fit to a sudden blow can be unstable. */
-    if (!(energy < 4.0 * count * count * count * count)) return md_gap_fill_straight(model, arrived, count, rows);
 
     /* The forecast's miss is spread over the likeliest surprises that explain it. */
     md_vec3 miss = md_sub(arrived, rows[count - 1]);
@@ -82,5 +92,6 @@ double md_gap_fill(const md_gap_model *model, double keep, md_vec3 arrived, int 
         for (int i = 0; i <= j; i++) share += response[j - i] * response[count - 1 - i];
         rows[j] = md_add(rows[j], md_scale(miss, share / energy));
     }
+    if (!is_plausible(model, rows, count, arrived)) return md_gap_fill_straight(model, arrived, count, rows);
     return residual * md_max(0, running_energy - shared * shared / energy);
 }

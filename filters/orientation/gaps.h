@@ -3,6 +3,7 @@
 #include "filters/vec.h"
 
 constexpr int MD_GAP_ORDER = 6;
+constexpr unsigned MD_GAP_RING = 8; /* rows kept */
 constexpr int MD_GAP_MAX_ROWS = 24;
 
 /* All zeros has seen nothing. */
@@ -10,7 +11,7 @@ typedef struct {
     double products[MD_GAP_ORDER + 1]; /* fading sums of each row times the one so many before it */
     double weight;                     /* of the rows in those sums */
     unsigned newest;
-    float rows[8][3]; /* a ring */
+    float rows[MD_GAP_RING][3];
 } md_gap_model;
 
 /* Takes each row, rebuilt ones too. `keep` is the share of the sums that outlasts a row. */

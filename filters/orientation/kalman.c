@@ -66,6 +66,10 @@ void md_kalman_measure(md_covariance *covariance, double errors[MD_ERRORS], int 
     for (int i = 0; i < MD_ERRORS; i++) add_scaled(covariance->of[i], link, -link[i], MD_ERRORS);
 }
 
+void md_kalman_add_noise(md_covariance *covariance, int first, int count, double variance) {
+    for (int i = first; i < first + count; i++) covariance->of[i][i] += variance;
+}
+
 void md_kalman_forget(md_covariance *covariance, int index, double deviation) {
     for (int i = 0; i < MD_ERRORS; i++) covariance->of[index][i] = covariance->of[i][index] = 0;
     covariance->of[index][index] = deviation * deviation;

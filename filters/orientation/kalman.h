@@ -26,5 +26,7 @@ typedef struct {
 void md_kalman_propagate(md_covariance *covariance, const md_coupling *coupling, const md_mat3 *gain);
 /* Takes a measurement of one error, and adds what it tells of all of them to `errors`. */
 void md_kalman_measure(md_covariance *covariance, double errors[MD_ERRORS], int index, double value, double variance);
+/* Adds a variance to each of `count` errors. */
+void md_kalman_add_noise(md_covariance *covariance, int first, int count, double variance);
 /* Makes one error independent of the others, with this deviation. */
 void md_kalman_forget(md_covariance *covariance, int index, double deviation);

@@ -11,7 +11,7 @@ static double component(double angle, double other_angle) {
 
 /* `turn` is what the step adds to the tilts towards the R-IoT's x and y. */
 static md_vec3 blend(md_pipo *pipo, md_vec3 accelerometer, md_vec2 turn, double weight) {
-    md_vec3 measured = md_unit((md_vec3){-accelerometer.y, accelerometer.x, accelerometer.z});
+    md_vec3 measured = md_unit((md_vec3){-accelerometer.y / MD_G, accelerometer.x / MD_G, accelerometer.z / MD_G});
     double tilt_x = atan2(pipo->up.x, pipo->up.z) + turn.x, tilt_y = atan2(pipo->up.y, pipo->up.z) + turn.y;
     md_vec3 turned = {component(tilt_x, tilt_y), component(tilt_y, tilt_x), 0};
     turned.z = copysign(sqrt(md_max(0, 1 - md_dot(turned, turned))), cos(tilt_x));

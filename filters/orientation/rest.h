@@ -11,4 +11,4 @@ typedef struct {
 
 void md_rest_update(md_rest *rest, md_vec3 gyroscope, md_vec3 accelerometer, double step_s);
 /* For how long the device has been still, given the gyroscope's bias as far as it is known. */
-double md_rest_duration(const md_rest *rest, md_vec3 bias);
+double md_rest_duration(const md_rest *rest, md_vec3 bias, bool is_measured);
