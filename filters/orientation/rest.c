@@ -4,6 +4,7 @@ constexpr double MEMORY_S = 0.5;
 constexpr double RATE_NOISE = 0.03;        /* rad/s */
 constexpr double ACCELERATION_NOISE = 0.5; /* m/s² */
 constexpr double CREEP = 0.1;              /* m/s²: a mean that moves further is a slow tilt */
+constexpr double RATE_CREEP = 0.01;        /* rad/s */
 constexpr double USUAL_BIAS = 0.035;       /* rad/s: a steady rate above this may be a slow turn */
 constexpr double LARGEST_BIAS = 0.35;      /* rad/s */
 
@@ -15,15 +16,19 @@ static bool within(md_vec3 a, md_vec3 b, double distance) {
 void md_rest_update(md_rest *rest, md_vec3 gyroscope, md_vec3 accelerometer, double step_s) {
     if (!within(gyroscope, rest->gyroscope, RATE_NOISE) ||
         !within(accelerometer, rest->accelerometer, ACCELERATION_NOISE) ||
-        !within(rest->anchor, rest->accelerometer, CREEP)) {
-        *rest = (md_rest){gyroscope, accelerometer, accelerometer, 0};
+        !within(rest->first_gyroscope, rest->gyroscope, RATE_CREEP) ||
+        !within(rest->first_accelerometer, rest->accelerometer, CREEP)) {
+        *rest = (md_rest){gyroscope, accelerometer, gyroscope, accelerometer, 0};
         return;
     }
     rest->steady_s += step_s;
     double share = step_s / (step_s + md_min(rest->steady_s, MEMORY_S));
     rest->gyroscope = md_lerp(rest->gyroscope, gyroscope, share);
     rest->accelerometer = md_lerp(rest->accelerometer, accelerometer, share);
-    if (rest->steady_s < MEMORY_S) rest->anchor = rest->accelerometer;
+    if (rest->steady_s < MEMORY_S) {
+        rest->first_gyroscope = rest->gyroscope;
+        rest->first_accelerometer = rest->accelerometer;
+    }
 }
 
 double md_rest_duration(const md_rest *rest, md_vec3 bias, bool is_measured) {

@@ -4,9 +4,9 @@
 
 /* All zeros has seen nothing. */
 typedef struct {
-    md_vec3 gyroscope, accelerometer; /* the means since they last changed */
-    md_vec3 anchor;                   /* the accelerometer's mean early in this spell */
-    double steady_s;                  /* for how long neither has changed */
+    md_vec3 gyroscope, accelerometer;             /* the means since they last changed */
+    md_vec3 first_gyroscope, first_accelerometer; /* the same, early in this spell */
+    double steady_s;                              /* for how long neither has changed */
 } md_rest;
 
 void md_rest_update(md_rest *rest, md_vec3 gyroscope, md_vec3 accelerometer, double step_s);
