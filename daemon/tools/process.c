@@ -27,7 +27,7 @@ typedef struct {
     md_bvh bvh;
     md_printer bvh_lines; /* to a scratch file, since their count comes first */
     md_buffer held;       /* pointers to the settings that may own the BVH's rig */
-    bool wants_shared_rig, chose_body, left_bodies_out;
+    bool wants_shared_rig, chose_body, left_bodies_out, rig_changed;
 } job;
 
 static bool is_device(const char *name, const md_frame *frame) {
@@ -43,6 +43,21 @@ static void choose_body(job *work, const md_frame *frame) {
     work->chose_body = true;
 }
 
+/* A change of settings may bring another copy of the same skeleton, or another skeleton. */
+static bool add_pose(job *work, md_frame frame) {
+    const md_rig *first = work->bvh.rig;
+    if (first && frame.rig && frame.rig != first) {
+        bool same = first->bone_count == frame.rig->bone_count;
+        for (int i = 0; same && i < first->bone_count; i++)
+            same = !strcmp(first->bones[i].name, frame.rig->bones[i].name) &&
+                   first->bones[i].length_m == frame.rig->bones[i].length_m;
+        frame.rig = same ? first : nullptr;
+        work->rig_changed |= !same;
+    }
+    md_bvh_add_frame(&work->bvh, &work->bvh_lines.text, &frame);
+    return md_printer_pass(&work->bvh_lines);
+}
+
 static bool emit(void *context, const md_frame *frame, double) {
     job *work = context;
     if (work->format == FORMAT_BVH) choose_body(work, frame);
@@ -51,10 +66,7 @@ static bool emit(void *context, const md_frame *frame, double) {
         return true;
     }
     work->has_written = true;
-    if (work->format == FORMAT_BVH) {
-        md_bvh_add_frame(&work->bvh, &work->bvh_lines.text, frame);
-        return md_printer_pass(&work->bvh_lines);
-    }
+    if (work->format == FORMAT_BVH) return add_pose(work, *frame);
     if (work->format == FORMAT_CSV) {
         md_csv_add_row(&work->csv, &work->out.text, frame);
     } else {
@@ -113,7 +125,10 @@ static bool write_bvh(job *work) {
         readable = !ferror(lines);
     }
     if (!readable) md_log(MD_ERROR, "cannot read %s: %s", work->bvh_lines.name, strerror(errno));
-    return readable;
+    if (work->rig_changed)
+        md_log(MD_ERROR,
+               "the recording changes the rig, and the BVH holds only the first: --set can keep one throughout");
+    return readable && !work->rig_changed;
 }
 
 static int run(job *work, md_playback playback) {
