@@ -5,13 +5,14 @@
 constexpr double RESTART_S = 1;         /* a clock that falls this far behind has restarted */
 constexpr double LONGEST_GAP_S = 86400; /* a longer one is another clock, and would cost arrivals their precision */
 constexpr int SAMPLES_TO_JUDGE = 20;
+constexpr double LONGEST_PERIOD_S = 10;
 constexpr double SHORTEST_PERIOD_S = 1e-4;
 
 typedef struct md_file_clock {
     UT_hash_handle hh;
     double origin_s;  /* a frame arrives at origin_s plus its time on this clock */
     double time_s;    /* of the latest frame, on this clock */
-    double step_s;    /* the latest step forward */
+    double step_s;    /* the latest step that could be its period */
     double first_s;   /* of the first sample */
     int sample_count; /* up to SAMPLES_TO_JUDGE */
     bool started, has_timestamps;
@@ -78,7 +79,8 @@ double md_arrivals_next(md_arrivals *arrivals, const md_frame *frame, double tim
     double ahead_s = clock->origin_s + time_s - now_s;
     if (!clock->started || ahead_s < -RESTART_S || ahead_s > longest_s)
         clock->origin_s = now_s + (in_company ? 0 : md_min(clock->step_s, timeout_s / 2)) - time_s;
-    if (clock->started && time_s > clock->time_s) clock->step_s = md_min(time_s - clock->time_s, LONGEST_GAP_S);
+    double step_s = time_s - clock->time_s;
+    if (clock->started && step_s > 0 && step_s <= LONGEST_PERIOD_S) clock->step_s = step_s;
     clock->started = true;
     clock->time_s = time_s;
     return arrivals->now_s = md_max(now_s, clock->origin_s + time_s);
