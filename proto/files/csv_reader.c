@@ -281,12 +281,12 @@ bool md_read_csv(md_reader *reader, md_span line, md_error *nearly) {
     table t = {.reader = reader};
     name_columns(&t);
     bool is_header = false;
-    for (const char *delimiter = ",;\t| "; *delimiter && !is_header; delimiter++) {
+    for (const char *delimiter = ",;\t|"; *delimiter && !is_header; delimiter++) {
         t.row.delimiter = *delimiter;
         t.row.in_quotes = false;
         md_row_add_line(&t.row, line);
         is_header = !t.row.in_quotes && take_header(&t);
-        if (!is_header && place_columns(&t) >= 1 && t.width >= MIN_COLUMNS && *delimiter != ' ')
+        if (!is_header && place_columns(&t) >= 1 && t.width >= MIN_COLUMNS)
             md_fail(nearly, "the header on line %ld has no %s", reader->file.line,
                     t.places[TIMESTAMP] == ABSENT ? "column named timestamp, for the time in ms"
                                                   : "columns named ax, ay and az, for the acceleration in m/s²");

@@ -61,7 +61,7 @@ test('a table reads the same however a spreadsheet saves it', async (t) => {
       ROWS.map((row) => ['"a, ""b""\nc"', ...row.toReversed()]),
     ),
     'two files joined': table(HEADER, ROWS.slice(0, 9)) + table(HEADER.toReversed(), ROWS.slice(9).map((row) => row.toReversed())),
-    "NumPy's header": `# ${table(HEADER, ROWS, ' ')}`,
+    "NumPy's header": `# ${PLAIN}`,
     'no last line end': PLAIN.trimEnd(),
   };
   const expected = await clean(processText(PLAIN));
@@ -78,7 +78,7 @@ test('a file that cannot be read rightly is refused with the cause', async (t) =
     [PLAIN.replace('timestamp', 'time'), /line 1 has no column named timestamp/],
     [PLAIN.replace('gx', 'gx (deg/s)'), /line 1: gyroscope.x is in deg\/s, and must be in rad\/s/],
     [PLAIN.replace('gz', 'other'), /line 1: .*no column for z.*gyroscope/],
-    [PLAIN.replace('mx', 'ax'), /line 1: two columns/],
+    [PLAIN.replace('mz', 'mz,ax'), /line 1: two columns/],
     [PLAIN.replaceAll('.', ','), /line 2: .*decimal commas/],
     ['timestamp;ax;ay;az\n1.250;0;0;9\n', /line 2: timestamp is "1.250", which may have decimals or thousands/],
     ['timestamp,ax,ay,az\n1.76723E+12,0,0,9\n', /line 2: .*lost its last digits/],
@@ -143,7 +143,7 @@ test("como's arrays and CoMote 2's JSON are read", async () => {
 test('unrelated clocks, leaps and restarts take no device offline', async () => {
   const input = range(600, (i) => [
     sample('epoch', 1.7e12 + 10 * i),
-    sample('restarts', 10 * (i % 250)),
+    sample('restarts', 10 * (i % 250), i / 1e5),
     sample('leaps', 10 * i + (i > 300 ? 3.6e6 : 0)),
     { ...sample('timeless', undefined, i / 1e5), frequency: 100 },
   ]).flat();
@@ -190,7 +190,7 @@ test('MuBu exports are read in the units of an R-IoT 2', async () => {
   for (const [content, cause] of [
     [only(tracks[1]), /no track named accelerometer/],
     [only(track('accelerometer', () => [0, 0, G])), /not in g/],
-    [only(track('accelerometer', () => [0, 1])), /line 7: .*2 values a sample/],
+    [only(track('accelerometer', () => [0, 1])), /line 8: .*2 values a sample/],
     [only(...tracks).slice(0, -100), /cut short/],
   ]) {
     const { status, stderr, stdout } = await processText(content);
