@@ -40,6 +40,8 @@ void md_alarm_cancel(md_agenda *agenda, md_alarm *alarm) {
     alarm->place = 0;
 }
 
+md_alarm *md_agenda_first(const md_agenda *agenda) { return count_of(agenda) ? *at(agenda, 1) : nullptr; }
+
 double md_agenda_next(const md_agenda *agenda) { return count_of(agenda) ? (*at(agenda, 1))->due_s : INFINITY; }
 
 void md_agenda_run(md_agenda *agenda, double now_s) {

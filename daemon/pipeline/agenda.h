@@ -23,7 +23,8 @@ void md_alarm_set(md_agenda *agenda, md_alarm *alarm, double due_s);
 void md_alarm_cancel(md_agenda *agenda, md_alarm *alarm);
 static inline bool md_alarm_is_set(const md_alarm *alarm) { return alarm->place; }
 
-/* INFINITY if no alarm is set. */
+/* The soonest alarm and its time; nullptr and INFINITY if none is set. */
+md_alarm *md_agenda_first(const md_agenda *agenda);
 double md_agenda_next(const md_agenda *agenda);
 /* Rings every alarm that is due. */
 void md_agenda_run(md_agenda *agenda, double now_s);

@@ -127,6 +127,8 @@ struct md_device {
 
 /* `name` is SOURCE/ID or a bare id, with the id as output shows it or as it was before it was given a name. */
 bool md_device_matches(const md_device *device, const char *name);
+/* The streams that it has sent out, and those that its pen may. */
+md_streams md_device_streams(const md_device *device);
 static inline bool md_device_is_shared(const md_device *device) { return device->next_rival != device; }
 
 /* Slots run from 0 to below md_pipeline_slots; an empty one gives nullptr, as does a device not heard in this run. */

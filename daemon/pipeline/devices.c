@@ -232,3 +232,9 @@ void md_devices_configure(md_pipeline *pipeline, double now_s) {
         md_chain_configure(device, now_s);
     }
 }
+
+md_streams md_device_streams(const md_device *device) {
+    const md_device_state *state = device->state;
+    bool has_pen = device->settings->filters & MD_FILTER_STROKE && state->pen_has_time;
+    return state->latest.frame.present | (has_pen || state->sent_streams & MD_STROKE ? MD_STROKE : 0);
+}

@@ -59,3 +59,19 @@ void md_log(md_priority priority, const char *format, ...) {
         lines_lost += lost + 1;
     md_buffer_free(&lines);
 }
+
+void md_log_limited(md_log_limit *limit, double now_s, md_priority priority, const char *format, ...) {
+    constexpr double LINE_S = 2;
+    constexpr int BURST = 5;
+    if (limit->spent_until_s > now_s + (BURST - 1) * LINE_S) {
+        limit->left_out++;
+        return;
+    }
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    md_log(priority, limit->left_out ? "%s (and %lu more like it)" : "%s", message, limit->left_out);
+    *limit = (md_log_limit){.spent_until_s = (limit->spent_until_s > now_s ? limit->spent_until_s : now_s) + LINE_S};
+}
