@@ -14,7 +14,7 @@ LIBRARIES := liblo libwebsockets libcjson libuv inih libqrencode openssl avahi-c
 PACKAGES := pkg-config liblo-dev libwebsockets-dev libwebsockets-evlib-uv libcjson-dev libuv1-dev libinih-dev \
 	libqrencode-dev libssl-dev libavahi-client-dev uthash-dev
 TEST_PACKAGES := libcmocka-dev chromium fonts-dejavu-core puredata-core supercollider-language supercollider-server \
-	iproute2 strace systemd dbus avahi-daemon avahi-utils dpkg-dev git man-db \
+	jackd2 python3 iproute2 strace systemd dbus avahi-daemon avahi-utils dpkg-dev git man-db \
 	clang-22 clang-format-22 clang-tidy-22 libclang-rt-22-dev
 
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wno-format-nonliteral -Wmissing-prototypes -Werror
@@ -110,5 +110,5 @@ format: ## Format the C
 clean: ## Remove everything built
 	rm -rf $(BUILD)
 
-include $(wildcard */*.mk tests/*/*.mk)
+include $(wildcard */*.mk daemon/*/*.mk tests/*/*.mk)
 -include $(patsubst %.c,$(BUILD)/%.d,$(filter %.c,$(C_FILES)))

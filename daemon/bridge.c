@@ -42,8 +42,8 @@ static void emit(void *context, md_device *device, const md_frame *frame) {
     md_feeds_offer(bridge->feeds, device, frame);
     md_oscquery_offer(bridge->oscquery, device, frame);
     if (!md_frame_has(frame, MD_STATUS) || bridge->stopping || device->ensemble) return;
-    md_log_limited(&bridge->presence_log, bridge->now_s, MD_INFO, "%s/%s is %s (%s from %s)", device->source, device->id,
-                   frame->online ? "online" : "offline", md_dialect_names[device->dialect],
+    md_log_limited(&bridge->presence_log, bridge->now_s, MD_INFO, "%s/%s is %s (%s from %s)", device->source,
+                   device->id, frame->online ? "online" : "offline", md_dialect_names[device->dialect],
                    md_host_print(device->host).text);
 }
 

@@ -47,7 +47,8 @@ static void load(md_saver *saver, char *text) {
         damaged += line[strspn(line, " \r")] && !md_pipeline_recall(saver->bridge->pipeline, record, elapsed_s, 0);
         cJSON_Delete(record);
     }
-    if (damaged) md_log(MD_WARNING, "%s: %d damaged lines are left out, and will be learned again", saver->path, damaged);
+    if (damaged)
+        md_log(MD_WARNING, "%s: %d damaged lines are left out, and will be learned again", saver->path, damaged);
 }
 
 static void write_file(uv_work_t *work) {
@@ -74,8 +75,8 @@ static void add_slots(md_saver *saver, int most) {
     if (saver->writing || saver->is_off_limits) return;
     if (!saver->slot) {
         saver->text.size = 0;
-        md_buffer_printf(&saver->text, "{\"format\":\"motiond-memory\",\"version\":%d,\"saved\":%.3f}\n", FORMAT_VERSION,
-                         wall_clock_s());
+        md_buffer_printf(&saver->text, "{\"format\":\"motiond-memory\",\"version\":%d,\"saved\":%.3f}\n",
+                         FORMAT_VERSION, wall_clock_s());
         saver->header_size = saver->text.size;
     }
     while (md_pipeline_remember_slot(bridge->pipeline, saver->slot++, &saver->text, bridge->now_s)) {

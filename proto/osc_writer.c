@@ -49,7 +49,7 @@ static char *make_room(md_osc_writer *writer, size_t size) {
 
 static float to_float(double value) { return (float)md_max(md_min(value, FLT_MAX), -FLT_MAX); }
 
-static int32_t to_int(double value) { return (int32_t)lrint(md_clamp(value, INT32_MIN, INT32_MAX)); }
+static int32_t to_int(double value) { return (int32_t)floor(md_clamp(value + 0.5, INT32_MIN, INT32_MAX)); }
 
 static void put_numbers(md_osc_writer *writer, const layout *known, const char *types, const double *values) {
     char *at = make_room(writer, known->head_size + 4 * known->count);

@@ -36,8 +36,8 @@ static const md_command *find(const char *name) {
     static const md_command reset = {"reset", {"device"}, .begin = run_in_pipeline};
     static const md_command pose = {"calibrate", {"rig", "pose"}, .begin = calibrate};
     static const md_command target = {"target", {"rig", "bone", "position", "quaternion"}, .begin = run_in_pipeline};
-    static const md_command *const all[] = {&recenter, &reset,          &pose, &target, &md_record_command,
-                                            &md_set_command, &md_reload_command};
+    static const md_command *const all[] = {
+        &recenter, &reset, &pose, &target, &md_record_command, &md_set_command, &md_reload_command};
     for (size_t i = 0; i < MD_COUNT(all); i++)
         if (!strcmp(all[i]->name, name)) return all[i];
     return nullptr;
@@ -205,7 +205,8 @@ static void from_json(md_connection *connection, md_way way, const char *command
     md_request *request = new_request(bridge, way, connection, command ? command : "",
                                       cJSON_IsObject(tree) ? cJSON_Duplicate(tree, true) : cJSON_CreateObject());
     const char *refusal = md_access_refusal(&bridge->access, &connection->credentials, MD_TO_COMMAND);
-    if (refusal) md_refusals_add(&bridge->refusals, MD_REFUSED_ACCESS, connection->credentials.peer, refusal, bridge->now_s);
+    if (refusal)
+        md_refusals_add(&bridge->refusals, MD_REFUSED_ACCESS, connection->credentials.peer, refusal, bridge->now_s);
     if (refusal)
         MD_ANSWER(request, 401, "%s", refusal);
     else if (!tree)

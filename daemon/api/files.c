@@ -107,7 +107,8 @@ static void add_slash(md_connection *connection) {
 static void opened(uv_work_t *work, int) {
     transfer *file = work->data;
     if (file->descriptor >= 0)
-        md_http_stream(file->connection, (md_response){.type = file->type ? file->type : type_of(file->path)}, next_piece);
+        md_http_stream(file->connection, (md_response){.type = file->type ? file->type : type_of(file->path)},
+                       next_piece);
     else if (file->is_folder)
         add_slash(file->connection);
     else
@@ -133,7 +134,8 @@ static char *recordings_folder(const md_connection *connection) {
 
 void md_send_recording(md_connection *connection) {
     char *name = md_strdup(connection->path + strlen("/api/recordings/"));
-    on_worker(new_transfer(connection, recordings_folder(connection), name, "application/x-ndjson"), open_inside, opened);
+    on_worker(new_transfer(connection, recordings_folder(connection), name, "application/x-ndjson"), open_inside,
+              opened);
 }
 
 static void list(uv_work_t *work) {
@@ -145,7 +147,8 @@ static void list(uv_work_t *work) {
         const char *name = entries[i]->d_name;
         char *path = md_format("%s/%s", file->folder, name);
         struct stat status;
-        if (md_is_file_name(name) && md_is_utf8(name, strlen(name)) && !lstat(path, &status) && S_ISREG(status.st_mode)) {
+        if (md_is_file_name(name) && md_is_utf8(name, strlen(name)) && !lstat(path, &status) &&
+            S_ISREG(status.st_mode)) {
             cJSON *entry = cJSON_CreateObject();
             cJSON_AddStringToObject(entry, "name", name);
             cJSON_AddNumberToObject(entry, "bytes", (double)status.st_size);

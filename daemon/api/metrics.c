@@ -53,7 +53,8 @@ static void add_destinations(md_buffer *out, const md_bridge *bridge) {
                                               {"dropped_total", "Datagrams that could not be sent"}};
     for (size_t i = 0; i < MD_COUNT(families); i++) {
         add_family(out, "destination_", families[i][0], families[i][1]);
-        for (const md_destination *destination = bridge->destinations->first; destination; destination = destination->next) {
+        for (const md_destination *destination = bridge->destinations->first; destination;
+             destination = destination->next) {
             const md_peer *peer = destination->peer;
             md_buffer_printf(out, "motiond_destination_%s", families[i][0]);
             add_label(out, "{name", destination->settings->name);

@@ -43,7 +43,8 @@ bool md_qr_add_lines(md_buffer *out, const char *text) {
     if (!code) return false;
     for (int y = 0, size = code->width + 2 * QUIET_MODULES; y < size; y += 2) {
         md_buffer_add_text(out, "\033[30;107m"); /* black on white, whatever the terminal's colours */
-        for (int x = 0; x < size; x++) md_buffer_add_text(out, halves[is_dark(code, x, y) | is_dark(code, x, y + 1) << 1]);
+        for (int x = 0; x < size; x++)
+            md_buffer_add_text(out, halves[is_dark(code, x, y) | is_dark(code, x, y + 1) << 1]);
         md_buffer_add_text(out, "\033[0m\n");
     }
     QRcode_free(code);

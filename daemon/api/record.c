@@ -20,9 +20,11 @@ static bool begin(md_request *request) {
     md_bridge *bridge = request->bridge;
     const char *action = md_member_text(request->arguments, "action");
     if (action && !strcmp(action, "stop")) return stop(request);
-    if (!action || strcmp(action, "start")) return MD_ANSWER(request, MD_BAD_REQUEST, "the action must be start or stop");
+    if (!action || strcmp(action, "start"))
+        return MD_ANSWER(request, MD_BAD_REQUEST, "the action must be start or stop");
     if (bridge->recording.file)
-        return MD_ANSWER(request, MD_CONFLICT, "%s is being recorded: stop that first", md_file_name(bridge->recording.file));
+        return MD_ANSWER(request, MD_CONFLICT, "%s is being recorded: stop that first",
+                         md_file_name(bridge->recording.file));
 
     const cJSON *given = md_member(request->arguments, "name");
     char made[40];

@@ -17,7 +17,8 @@ const md_socket_role *md_route_socket(md_connection *connection) {
     static const md_socket_role sensor = {.message = publish};
     static const md_socket_role subscriber = {md_feeds_join, md_command_from_stream, md_feeds_writable, md_feeds_leave};
     md_error error;
-    if (connection->port == MD_PORT_OSCQUERY) return md_http_allow(connection, MD_TO_READ) ? &md_oscquery_role : nullptr;
+    if (connection->port == MD_PORT_OSCQUERY)
+        return md_http_allow(connection, MD_TO_READ) ? &md_oscquery_role : nullptr;
     if (!strcmp(connection->path, "/")) return md_http_allow(connection, MD_TO_PUBLISH) ? &sensor : nullptr;
     if (strcmp(connection->path, "/stream") && strcmp(connection->path, "/stream/")) {
         md_http_refuse(connection, 404, MD_REFUSED_UNKNOWN, "sensors connect to / and subscribers to /stream");
@@ -27,6 +28,20 @@ const md_socket_role *md_route_socket(md_connection *connection) {
     if (md_feeds_accept(connection, &error)) return &subscriber;
     md_http_refuse(connection, 400, MD_REFUSED_MALFORMED, error.text);
     return nullptr;
+}
+
+static void send_nothing(md_connection *connection) { md_http_send(connection, (md_response){.status = 204}, "", 0); }
+
+/* For a phone whose browser refuses wss:// with a self-signed certificate. */
+static void publish_body(md_connection *connection) {
+    md_bridge *bridge = connection->bridge;
+    uint64_t refused = bridge->refusals.total;
+    md_bridge_clock(bridge);
+    publish(connection, md_buffer_text(&connection->incoming), connection->incoming.size, false);
+    if (bridge->refusals.total != refused)
+        md_http_fail(connection, 400, bridge->refusals.latest->why);
+    else
+        send_nothing(connection);
 }
 
 static void send_settings(md_connection *connection) {
@@ -54,14 +69,13 @@ static void send_page(md_connection *connection) {
     md_http_send(connection, response, page->bytes, page->size);
 }
 
-static void send_preflight(md_connection *connection) { md_http_send(connection, (md_response){.status = 204}, "", 0); }
-
 void md_route_request(md_connection *connection) {
     static const struct {
         const char *method, *path; /* a path that ends in * stands for all that start so */
         md_right right;
         void (*answer)(md_connection *);
     } routes[] = {
+        {"POST", "/", MD_TO_PUBLISH, publish_body},
         {"POST", "/api/*", MD_TO_COMMAND, md_command_from_http},
         {"GET", "/api/status", MD_TO_READ, md_send_status},
         {"GET", "/metrics", MD_TO_READ, md_send_metrics},
@@ -74,7 +88,7 @@ void md_route_request(md_connection *connection) {
         {"GET", "/www", MD_TO_SEE_PAGES, md_send_sketch},
         {"GET", "/www/*", MD_TO_SEE_PAGES, md_send_sketch},
         {"GET", "/*", MD_TO_SEE_PAGES, send_page},
-        {"OPTIONS", "/*", MD_TO_SEE_PAGES, send_preflight},
+        {"OPTIONS", "/*", MD_TO_SEE_PAGES, send_nothing},
     };
     const char *method = strcmp(connection->method, "HEAD") ? connection->method : "GET", *path = connection->path;
     if (connection->port == MD_PORT_OSCQUERY && !strcmp(method, "GET")) {

@@ -37,7 +37,8 @@ void md_measure_device(const md_device *device, double now_s, double values[MD_F
                                         clock.longest_gap_s,
                                         clock.last_gap_s,
                                         now_s - device->heard_s,
-                                        md_frame_has(latest, MD_BATTERY) ? latest->readings[MD_BATTERY].values[0] : NAN};
+                                        md_frame_has(latest, MD_BATTERY) ? latest->readings[MD_BATTERY].values[0]
+                                                                         : NAN};
     memcpy(values, measured, sizeof measured);
 }
 
@@ -70,7 +71,9 @@ static cJSON *add_entry(cJSON *array) {
 
 static void add_stream_names(cJSON *object, md_streams streams) {
     cJSON *names = cJSON_AddArrayToObject(object, "streams");
-    MD_EACH_STREAM(stream, streams) { cJSON_AddItemToArray(names, cJSON_CreateStringReference(md_stream_table[stream].name)); }
+    MD_EACH_STREAM(stream, streams) {
+        cJSON_AddItemToArray(names, cJSON_CreateStringReference(md_stream_table[stream].name));
+    }
 }
 
 static void add_contents(cJSON *entry, const md_device *device) {
@@ -104,7 +107,8 @@ static cJSON *describe_device(const md_device *device, double now_s) {
     cJSON_AddBoolToObject(entry, "shared", md_device_is_shared(device));
     double values[MD_FIGURE_COUNT], trust = md_magnetometer_trust(device);
     md_measure_device(device, now_s, values);
-    for (int i = 0; i < MD_FIGURE_COUNT; i++) add_number(entry, md_figures[i].key, values[i] * md_figures[i].json_scale);
+    for (int i = 0; i < MD_FIGURE_COUNT; i++)
+        add_number(entry, md_figures[i].key, values[i] * md_figures[i].json_scale);
     add_text(entry, "magnetometer", isnan(trust) ? nullptr : trust > 0 ? "trusted" : "disturbed");
     add_contents(entry, device);
     return entry;
@@ -130,7 +134,9 @@ static void add_rejections(cJSON *status, const md_bridge *bridge) {
 static void add_listeners(cJSON *status, const md_bridge *bridge) {
     cJSON *listeners = cJSON_AddObjectToObject(status, "listeners"), *osc = cJSON_AddArrayToObject(listeners, "osc");
     for (const md_listener *listener = bridge->listeners; listener; listener = listener->next) {
-        cJSON *entry = listener->kind == MD_PORT_OSC ? add_entry(osc) : cJSON_AddObjectToObject(listeners, md_port_names[listener->kind]);
+        cJSON *entry = listener->kind == MD_PORT_OSC
+                           ? add_entry(osc)
+                           : cJSON_AddObjectToObject(listeners, md_port_names[listener->kind]);
         add_text(entry, "host", listener->endpoint.host);
         add_number(entry, "port", listener->endpoint.port);
         cJSON_AddBoolToObject(entry, "open", listener->handle != nullptr);
@@ -141,7 +147,8 @@ static void add_listeners(cJSON *status, const md_bridge *bridge) {
 
 /* Lower is likelier to be where the sensors are: where one is already, then private networks that are not virtual. */
 static int rank_of(const md_bridge *bridge, const uv_interface_address_t *interface) {
-    static const char *const virtual[] = {"docker", "br-", "veth", "virbr", "vmnet", "vbox", "tun", "utun", "wg", "tailscale"};
+    static const char *const virtual[] = {"docker", "br-", "veth", "virbr", "vmnet",
+                                          "vbox",   "tun", "utun", "wg",    "tailscale"};
     md_host host = md_host_of((const struct sockaddr *)&interface->address);
     if (md_host_is_loopback(host)) return 4;
     md_subnet subnet = {host, 96 + __builtin_popcount(interface->netmask.netmask4.sin_addr.s_addr)};
@@ -170,12 +177,14 @@ static void add_addresses(cJSON *status, md_bridge *bridge) {
 
 static void add_destinations(cJSON *status, const md_bridge *bridge) {
     cJSON *list = cJSON_AddArrayToObject(status, "destinations");
-    for (const md_destination *destination = bridge->destinations->first; destination; destination = destination->next) {
+    for (const md_destination *destination = bridge->destinations->first; destination;
+         destination = destination->next) {
         const md_output_settings *output = destination->settings;
         md_narrowing narrowing = output->narrowing;
         cJSON *entry = add_entry(list);
         add_text(entry, "name", output->name);
-        add_made_text(entry, "to", md_format(strchr(output->to.host, ':') ? "[%s]:%d" : "%s:%d", output->to.host, output->to.port));
+        add_made_text(entry, "to",
+                      md_format(strchr(output->to.host, ':') ? "[%s]:%d" : "%s:%d", output->to.host, output->to.port));
         add_text(entry, "shape", md_shape_names[output->shape]);
         add_text(entry, "state", md_peer_state_names[destination->peer->state]);
         add_number(entry, "messagesPerSecond", round(destination->messages_hz));

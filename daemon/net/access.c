@@ -82,9 +82,12 @@ static bool is_listed(md_subnets subnets, md_host host) {
 }
 
 bool md_is_private(md_host host) {
-#define IPV4(a, b, bits) {{{[10] = 0xff, 0xff, a, b}}, 96 + (bits)}
-    static md_subnet ranges[] = {IPV4(192, 168, 16), IPV4(10, 0, 8),  IPV4(172, 16, 12),
-                                 IPV4(169, 254, 16), {{{0xfc}}, 7},   {{{0xfe, 0x80}}, 10}};
+#define IPV4(a, b, bits)                                                                                               \
+    {                                                                                                                  \
+        {{[10] = 0xff, 0xff, a, b}}, 96 + (bits)                                                                       \
+    }
+    static md_subnet ranges[] = {IPV4(192, 168, 16), IPV4(10, 0, 8), IPV4(172, 16, 12),
+                                 IPV4(169, 254, 16), {{{0xfc}}, 7},  {{{0xfe, 0x80}}, 10}};
     return is_listed((md_subnets){ranges, MD_COUNT(ranges)}, host);
 }
 
@@ -132,9 +135,9 @@ static bool is_own_name(md_access *access, const char *authority) {
 /* Whether no site on the internet can have this name, and so point it at us. */
 static bool is_local_name(const char *authority) {
     host_name name = name_in(authority);
-    return *name.text && (md_host_parse(name.text, &(md_host){}) || !strchr(name.text, '.') ||
-                          ends_with(name.text, ".local") || ends_with(name.text, ".lan") ||
-                          ends_with(name.text, ".internal") || ends_with(name.text, ".home.arpa"));
+    return *name.text &&
+           (md_host_parse(name.text, &(md_host){}) || !strchr(name.text, '.') || ends_with(name.text, ".local") ||
+            ends_with(name.text, ".lan") || ends_with(name.text, ".internal") || ends_with(name.text, ".home.arpa"));
 }
 
 static const char *authority_of(const char *origin) {
@@ -148,7 +151,8 @@ static bool origin_is_trusted(md_access *access, const char *origin) {
     md_names listed = access->settings->access.origins;
     for (int i = 0; i < listed.count; i++) {
         size_t length = strlen(origin);
-        if (!strncasecmp(listed.items[i], origin, length) && !listed.items[i][length + (listed.items[i][length] == '/')])
+        if (!strncasecmp(listed.items[i], origin, length) &&
+            !listed.items[i][length + (listed.items[i][length] == '/')])
             return true;
     }
     return is_own_name(access, authority_of(origin));

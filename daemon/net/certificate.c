@@ -20,7 +20,7 @@ bool md_certificate_check(const char *certificate_path, const char *key_path, md
     bool good = !certificate ? md_fail(error, "cannot read a PEM certificate from %s", certificate_path)
                 : !key       ? md_fail(error, "cannot read a PEM key without a passphrase from %s", key_path)
                              : X509_check_private_key(certificate, key) ||
-                             md_fail(error, "%s is not the key of %s", key_path, certificate_path);
+                                   md_fail(error, "%s is not the key of %s", key_path, certificate_path);
     EVP_PKEY_free(key);
     BIO_free(file);
     X509_free(certificate);
@@ -52,7 +52,8 @@ static X509 *make_certificate(md_access *access, EVP_PKEY *key) {
     md_buffer names = {};
     md_buffer_printf(&names, "DNS:localhost,DNS:%.*s.local", (int)strcspn(access->hostname, ".,"), access->hostname);
     for (int i = 0; i < access->interface_count; i++)
-        md_buffer_printf(&names, ",IP:%s", md_host_print(md_host_of((struct sockaddr *)&access->interfaces[i].address)).text);
+        md_buffer_printf(&names, ",IP:%s",
+                         md_host_print(md_host_of((struct sockaddr *)&access->interfaces[i].address)).text);
     extend(certificate, NID_subject_alt_name, md_buffer_text(&names));
     extend(certificate, NID_ext_key_usage, "serverAuth");
     md_buffer_free(&names);

@@ -17,12 +17,13 @@ static const char *header(md_connection *connection, enum lws_token_indexes toke
 }
 
 static bool is_forwarded(struct lws *wsi) {
-    static const char *const names[] = {"forwarded:",        "x-forwarded-host:", "x-forwarded-proto:", "x-forwarded-port:",
-                                        "x-forwarded-server:", "cf-connecting-ip:", "true-client-ip:",   "x-client-ip:"};
+    static const char *const names[] = {
+        "forwarded:",          "x-forwarded-host:", "x-forwarded-proto:", "x-forwarded-port:",
+        "x-forwarded-server:", "cf-connecting-ip:", "true-client-ip:",    "x-client-ip:"};
     for (size_t i = 0; i < MD_COUNT(names); i++)
         if (lws_hdr_custom_length(wsi, names[i], (int)strlen(names[i])) >= 0) return true;
-    return lws_hdr_total_length(wsi, WSI_TOKEN_X_FORWARDED_FOR) || lws_hdr_total_length(wsi, WSI_TOKEN_HTTP_X_REAL_IP) ||
-           lws_hdr_total_length(wsi, WSI_TOKEN_HTTP_VIA);
+    return lws_hdr_total_length(wsi, WSI_TOKEN_X_FORWARDED_FOR) ||
+           lws_hdr_total_length(wsi, WSI_TOKEN_HTTP_X_REAL_IP) || lws_hdr_total_length(wsi, WSI_TOKEN_HTTP_VIA);
 }
 
 static void read_query(md_connection *connection) {
@@ -102,7 +103,8 @@ static void add_head(md_connection *connection, md_response response, const char
                                 {response.header, response.value}};
     constexpr size_t ROOM = 2048;
     unsigned char *start = (unsigned char *)md_buffer_reserve(&connection->outgoing, ROOM), *at = start;
-    int failed = lws_add_http_header_status(connection->wsi, response.status ? response.status : 200, &at, start + ROOM);
+    int failed =
+        lws_add_http_header_status(connection->wsi, response.status ? response.status : 200, &at, start + ROOM);
     for (size_t i = 0; i < MD_COUNT(headers); i++)
         if (headers[i][1])
             failed |= lws_add_http_header_by_name(connection->wsi, (const unsigned char *)headers[i][0],

@@ -30,7 +30,8 @@ static void give_room(uv_handle_t *handle, size_t, uv_buf_t *buffer) {
     listener->batch_size = 0;
 }
 
-static void receive(uv_udp_t *socket, ssize_t size, const uv_buf_t *buffer, const struct sockaddr *from, unsigned flags) {
+static void receive(uv_udp_t *socket, ssize_t size, const uv_buf_t *buffer, const struct sockaddr *from,
+                    unsigned flags) {
     md_listener *listener = socket->data;
     md_bridge *bridge = listener->bridge;
     if (flags & UV_UDP_MMSG_FREE) {
@@ -82,7 +83,8 @@ static void log_open(const md_listener *listener) {
     md_log(MD_INFO, "listening for %s on %s%s%s:%d", md_port_names[listener->kind], is_ipv6 ? "[" : "", host,
            is_ipv6 ? "]" : "", port);
     if (listener->kind == MD_PORT_HTTP)
-        md_log(MD_INFO, is_ipv6 && !is_everywhere ? "the dashboard is at http://[%s]:%d/" : "the dashboard is at http://%s:%d/",
+        md_log(MD_INFO,
+               is_ipv6 && !is_everywhere ? "the dashboard is at http://[%s]:%d/" : "the dashboard is at http://%s:%d/",
                is_everywhere ? "localhost" : host, port);
 }
 
@@ -90,7 +92,8 @@ static int open_port(md_listener *listener) {
     uv_loop_t *loop = &listener->bridge->loop;
     union uv_any_handle *handle = md_alloc(sizeof *handle);
     struct sockaddr *address = (struct sockaddr *)&listener->address;
-    int error = listener->kind == MD_PORT_OSC ? bind_udp(loop, &handle->udp, address) : bind_tcp(loop, &handle->tcp, address);
+    int error =
+        listener->kind == MD_PORT_OSC ? bind_udp(loop, &handle->udp, address) : bind_tcp(loop, &handle->tcp, address);
     handle->handle.data = listener;
     if (error) {
         uv_close(&handle->handle, free_handle);

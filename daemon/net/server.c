@@ -143,15 +143,14 @@ static struct lws_vhost *create_vhost(const md_server *server, const char *certi
                                                       .tx_packet_size = MD_WRITE_BYTES},
                                                      {}};
     static const lws_retry_bo_t idle = {.secs_since_valid_ping = PING_S, .secs_since_valid_hangup = HANG_UP_S};
-    return lws_create_vhost(server->context,
-                            &(struct lws_context_creation_info){
-                                .port = CONTEXT_PORT_NO_LISTEN_SERVER,
-                                .protocols = protocols,
-                                .options = certificate ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0,
-                                .ssl_cert_filepath = certificate,
-                                .ssl_private_key_filepath = key,
-                                .alpn = "http/1.1",
-                                .retry_and_idle_policy = &idle});
+    return lws_create_vhost(server->context, &(struct lws_context_creation_info){
+                                                 .port = CONTEXT_PORT_NO_LISTEN_SERVER,
+                                                 .protocols = protocols,
+                                                 .options = certificate ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0,
+                                                 .ssl_cert_filepath = certificate,
+                                                 .ssl_private_key_filepath = key,
+                                                 .alpn = "http/1.1",
+                                                 .retry_and_idle_policy = &idle});
 }
 
 /* Without a certificate everything but HTTPS still works, so that is fatal only if the user asked for it. */
@@ -161,9 +160,11 @@ static bool start_vhost(md_server *server) {
     if (settings->https.count) {
         md_error error;
         char *made = settings->certificate ? nullptr : md_certificate_ensure(&bridge->access, &error);
-        const char *certificate = made ? made : settings->certificate, *key = settings->key ? settings->key : certificate;
+        const char *certificate = made ? made : settings->certificate,
+                   *key = settings->key ? settings->key : certificate;
         if (certificate && md_certificate_check(certificate, key, &error)) {
-            server->has_tls = server->vhost = create_vhost(server, certificate, key);
+            server->vhost = create_vhost(server, certificate, key);
+            server->has_tls = server->vhost;
             md_fail(&error, "libwebsockets cannot use the certificate %s", certificate);
         }
         free(made);
@@ -178,8 +179,8 @@ static bool start_vhost(md_server *server) {
 bool md_server_start(md_server *server) {
     lws_set_log_level(0, nullptr);
     server->context = lws_create_context(&(struct lws_context_creation_info){
-        .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
-                   LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT | LWS_SERVER_OPTION_UV_NO_SIGSEGV_SIGFPE_SPIN,
+        .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS | LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT |
+                   LWS_SERVER_OPTION_UV_NO_SIGSEGV_SIGFPE_SPIN,
         .port = CONTEXT_PORT_NO_LISTEN,
         .gid = -1,
         .uid = -1,

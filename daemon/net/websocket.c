@@ -16,8 +16,8 @@ void md_websocket_receive(md_connection *connection, const char *bytes, size_t s
     bool is_last = lws_is_final_fragment(wsi);
     if (connection->skipped || gathered->size + size > (size_t)bridge->settings->limits.message_bytes) {
         if (!connection->skipped && !md_decoder_begin(&bridge->decoder, gathered->size + size))
-            md_refusals_add(&bridge->refusals, MD_REFUSED_SIZE, connection->credentials.peer, bridge->decoder.error.text,
-                            bridge->now_s);
+            md_refusals_add(&bridge->refusals, MD_REFUSED_SIZE, connection->credentials.peer,
+                            bridge->decoder.error.text, bridge->now_s);
         connection->skipped = is_last ? 0 : connection->skipped + size;
         md_buffer_free(gathered);
         if (connection->skipped > HOPELESS_BYTES) md_connection_close(connection);
@@ -29,7 +29,8 @@ void md_websocket_receive(md_connection *connection, const char *bytes, size_t s
         size = gathered->size;
     }
     if (!is_last) return;
-    if (connection->role->message) connection->role->message(connection, size ? bytes : "", size, lws_frame_is_binary(wsi));
+    if (connection->role->message)
+        connection->role->message(connection, size ? bytes : "", size, lws_frame_is_binary(wsi));
     md_buffer_free(gathered);
 }
 
@@ -74,7 +75,8 @@ size_t md_websocket_write(md_connection *connection, const char *messages, size_
     size_t done = 0;
     if (connection->is_blocked || connection->is_closing) return 0;
     while (done < size && done < MOST_AT_ONCE && !lws_partial_buffered(connection->wsi)) {
-        size_t piece = size - done <= MD_WRITE_BYTES ? size - done : md_websocket_whole(messages + done, MD_WRITE_BYTES * 3 / 4);
+        size_t piece =
+            size - done <= MD_WRITE_BYTES ? size - done : md_websocket_whole(messages + done, MD_WRITE_BYTES * 3 / 4);
         if (lws_write(connection->wsi, (unsigned char *)messages + done, piece, LWS_WRITE_RAW) < 0) {
             md_connection_close(connection);
             return size;

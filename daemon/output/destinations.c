@@ -1,7 +1,8 @@
 #include "daemon/output/destinations.h"
 #include <stdlib.h>
 
-#define EACH(destination, all) for (md_destination *destination = (all)->first; destination; destination = (destination)->next)
+#define EACH(destination, all)                                                                                         \
+    for (md_destination *destination = (all)->first; destination; destination = (destination)->next)
 
 static bool same_format(md_osc_format a, md_osc_format b) {
     return a.shape == b.shape && a.streams == b.streams && a.rebase == b.rebase && a.bundle_bytes == b.bundle_bytes;
@@ -54,7 +55,8 @@ static md_destination *take(md_bridge *bridge, md_destination **old, const md_ou
     md_destination *destination = *old;
     if (destination) {
         *old = destination->next;
-        if (destination->route.narrowing.rate_hz != output->narrowing.rate_hz) md_route_clear(&destination->route, true);
+        if (destination->route.narrowing.rate_hz != output->narrowing.rate_hz)
+            md_route_clear(&destination->route, true);
         return destination;
     }
     destination = md_alloc(sizeof *destination);
@@ -117,7 +119,8 @@ void md_destinations_beat(md_destinations *all) {
     md_osc_put(&all->encoded, nullptr, 0, "ii", values, "/motiond/heartbeat");
     EACH(destination, all) {
         md_peer_beat(destination->peer, &all->encoded.bytes);
-        destination->messages_hz = (double)(destination->peer->sent - destination->sent_at_beat) / md_max(now_s - all->beat_s, 0.5);
+        destination->messages_hz =
+            (double)(destination->peer->sent - destination->sent_at_beat) / md_max(now_s - all->beat_s, 0.5);
         destination->sent_at_beat = destination->peer->sent;
     }
     all->beat_s = now_s;

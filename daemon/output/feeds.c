@@ -35,7 +35,7 @@ struct feed {
     md_arena names;
     subscriber *subscribers;
     md_buffer log, events;
-    uint64_t start;                /* the place of the log's first byte */
+    uint64_t start;                 /* the place of the log's first byte */
     uint64_t aged[OLDEST_SAMPLE_S]; /* where the log ended, one second apart */
     bool has_news;
 };
@@ -67,7 +67,8 @@ static size_t share_of(size_t budget, int sharers) {
 
 static uint64_t end_of(const feed *source) { return source->start + source->log.size; }
 
-static void add_frame(const feed *source, md_buffer *out, md_device *device, const md_frame *frame, md_streams streams) {
+static void add_frame(const feed *source, md_buffer *out, md_device *device, const md_frame *frame,
+                      md_streams streams) {
     md_osc_writer *osc = &source->route.bridge->feeds->osc;
     if (source->as_osc) {
         md_osc_encode(osc, &device->osc, frame, (md_osc_format){.streams = streams, .bundle_bytes = SIZE_MAX});
@@ -201,7 +202,8 @@ static bool wants_same(const feed *a, const feed *b) {
     const md_narrowing *first = &a->route.narrowing, *second = &b->route.narrowing;
     bool same = a->as_osc == b->as_osc && first->streams == second->streams && first->rate_hz == second->rate_hz &&
                 first->devices.count == second->devices.count;
-    for (int i = 0; same && i < first->devices.count; i++) same = !strcmp(first->devices.items[i], second->devices.items[i]);
+    for (int i = 0; same && i < first->devices.count; i++)
+        same = !strcmp(first->devices.items[i], second->devices.items[i]);
     return same;
 }
 

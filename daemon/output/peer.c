@@ -55,7 +55,8 @@ static void aim_at(md_peer *peer, const struct sockaddr *address) {
 /* It can fail for want of descriptors, and is then tried again with each heartbeat. */
 static void open_socket(md_peer *peer) {
     struct sockaddr_storage own = {.ss_family = peer->address.ss_family};
-    if (peer->own_port || !own.ss_family || (peer->error = uv_udp_bind(&peer->socket, (struct sockaddr *)&own, 0))) return;
+    if (peer->own_port || !own.ss_family || (peer->error = uv_udp_bind(&peer->socket, (struct sockaddr *)&own, 0)))
+        return;
     uv_udp_set_broadcast(&peer->socket, true);
     uv_send_buffer_size((uv_handle_t *)&peer->socket, &(int){SEND_BUFFER_BYTES});
     uv_udp_getsockname(&peer->socket, (struct sockaddr *)&own, &(int){sizeof own});
@@ -147,14 +148,16 @@ static int send_heartbeat(md_peer *peer, const md_buffer *heartbeat) {
         if (error) return error;
         uv_udp_recv_start(&peer->probe, probe_room, probe_heard);
     }
-    int result = uv_udp_try_send(&peer->probe, &(uv_buf_t){.base = heartbeat->data, .len = heartbeat->size}, 1, nullptr);
+    int result =
+        uv_udp_try_send(&peer->probe, &(uv_buf_t){.base = heartbeat->data, .len = heartbeat->size}, 1, nullptr);
     if (result < 0) uv_udp_connect(&peer->probe, nullptr); /* this machine's own address may have changed */
     return result < 0 && result != UV_ECONNREFUSED ? result : 0;
 }
 
 void md_peer_beat(md_peer *peer, const md_buffer *heartbeat) {
     double now_s = peer->bridge->now_s;
-    if (!peer->looking_up && now_s - peer->looked_up_s >= (peer->state == MD_PEER_OK ? LOOK_UP_ANEW_S : LOOK_UP_AGAIN_S))
+    if (!peer->looking_up &&
+        now_s - peer->looked_up_s >= (peer->state == MD_PEER_OK ? LOOK_UP_ANEW_S : LOOK_UP_AGAIN_S))
         look_up(peer);
     if (peer->state == MD_PEER_UNRESOLVED) return;
     open_socket(peer);

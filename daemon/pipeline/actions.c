@@ -66,6 +66,7 @@ static md_outcome calibrate(action *act) {
         if (binding->bone == bone)
             return ANSWER(MD_CONFLICT, "%s (%s): %s", binding->bone_name, binding->device, refusal);
     if (refusal) return ANSWER(MD_CONFLICT, "%s", refusal);
+    md_mountings_keep(ensemble);
     return ANSWER(MD_DONE, md_body_calibration(ensemble->rigged.body) == MD_CALIBRATED
                                ? "calibrated"
                                : "now hold the second pose, t or forward");

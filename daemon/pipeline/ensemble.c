@@ -62,6 +62,7 @@ static void add(md_pipeline *pipeline, const md_rig_settings *settings, double n
     device->state = md_alloc(sizeof *device->state);
     md_rigged_body_fit(&ensemble->rigged, pipeline->settings, settings->rig, settings->rig_text);
     for (int i = 0; i < settings->binding_count; i++) md_body_wear(ensemble->rigged.body, settings->bindings[i].bone);
+    md_mountings_apply(ensemble);
 }
 
 static void remove_at(md_ensemble **link, double now_s) {

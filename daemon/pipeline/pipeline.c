@@ -23,6 +23,7 @@ void md_pipeline_free(md_pipeline *pipeline) {
     md_pipeline_stop(pipeline, 0);
     md_ensembles_free(pipeline, 0);
     while (pipeline->offline) md_devices_remove(pipeline->offline, 0);
+    md_mountings_free(pipeline);
     md_settings_release(pipeline->settings);
     md_buffer *buffers[] = {&pipeline->agenda.heap, &pipeline->slots, &pipeline->free_slots, &pipeline->key,
                             &pipeline->controls};

@@ -3,6 +3,7 @@
 #include "daemon/pipeline/stages.h"
 #include "proto/json_reader.h"
 #include "proto/json_writer.h"
+#include <stdlib.h>
 
 static void add_text(md_buffer *out, const char *key, const char *text) {
     md_buffer_add_text(out, key);
@@ -38,23 +39,73 @@ static void remember_device(md_device *device, md_buffer *out, double now_s) {
     md_buffer_add_text(out, "}\n");
 }
 
-static void remember_mountings(const md_ensemble *ensemble, md_buffer *out) {
+/* Kept apart from the rigs, so that a run without some rig's section, or with another height, does not lose them. */
+struct md_mounting {
+    struct md_mounting *next;
+    char *rig, *bone, *device;
+    md_quat rotation;
+};
+
+static struct md_mounting **find_mounting(md_pipeline *pipeline, const char *rig, const char *bone,
+                                          const char *device) {
+    struct md_mounting **link = &pipeline->mountings;
+    while (*link && (strcmp((*link)->rig, rig) || strcmp((*link)->bone, bone) || strcmp((*link)->device, device)))
+        link = &(*link)->next;
+    return link;
+}
+
+static void keep_mounting(md_pipeline *pipeline, const char *rig, const char *bone, const char *device,
+                          md_quat rotation) {
+    struct md_mounting **link = find_mounting(pipeline, rig, bone, device);
+    if (!*link) {
+        *link = md_alloc(sizeof **link);
+        **link = (struct md_mounting){.rig = md_strdup(rig), .bone = md_strdup(bone), .device = md_strdup(device)};
+    }
+    (*link)->rotation = rotation;
+}
+
+void md_mountings_keep(const md_ensemble *ensemble) {
+    const md_rig_settings *rig = ensemble->settings;
+    md_quat rotation;
+    for (const md_binding *binding = rig->bindings; binding < rig->bindings + rig->binding_count; binding++)
+        if (md_body_mounting(ensemble->rigged.body, binding->bone, &rotation))
+            keep_mounting(ensemble->pipeline, rig->name, binding->bone_name, binding->device, rotation);
+}
+
+void md_mountings_apply(md_ensemble *ensemble) {
     const md_rig_settings *rig = ensemble->settings;
     for (const md_binding *binding = rig->bindings; binding < rig->bindings + rig->binding_count; binding++) {
-        md_quat q;
-        if (!md_body_mounting(ensemble->rigged.body, binding->bone, &q)) continue;
-        add_text(out, "{\"remember\":\"mounting\",\"rig\":", rig->name);
-        add_text(out, ",\"bone\":", binding->bone_name);
-        add_text(out, ",\"device\":", binding->device);
+        const struct md_mounting *kept =
+            *find_mounting(ensemble->pipeline, rig->name, binding->bone_name, binding->device);
+        if (kept) md_body_mount(ensemble->rigged.body, binding->bone, kept->rotation);
+    }
+}
+
+void md_mountings_free(md_pipeline *pipeline) {
+    for (struct md_mounting *kept = pipeline->mountings, *next; kept; kept = next) {
+        next = kept->next;
+        free(kept->rig);
+        free(kept->bone);
+        free(kept->device);
+        free(kept);
+    }
+}
+
+static void remember_mountings(const md_pipeline *pipeline, md_buffer *out) {
+    for (const struct md_mounting *kept = pipeline->mountings; kept; kept = kept->next) {
+        md_quat q = kept->rotation;
+        add_text(out, "{\"remember\":\"mounting\",\"rig\":", kept->rig);
+        add_text(out, ",\"bone\":", kept->bone);
+        add_text(out, ",\"device\":", kept->device);
         add_numbers(out, ",\"quaternion\":", (double[]){q.x, q.y, q.z, q.w}, 4);
         md_buffer_add_text(out, "}\n");
     }
 }
 
 bool md_pipeline_remember_slot(md_pipeline *pipeline, int slot, md_buffer *out, double now_s) {
+    if (!slot) remember_mountings(pipeline, out);
     if (slot >= md_pipeline_slots(pipeline)) return false;
     md_device *device = md_devices_at(pipeline, slot);
-    if (device && device->ensemble) remember_mountings(device->ensemble, out);
     if (device && !device->ensemble) remember_device(device, out, now_s);
     return true;
 }
@@ -89,7 +140,6 @@ static bool recall_device(md_pipeline *pipeline, const cJSON *record, double ela
     return true;
 }
 
-/* A mounting belongs to one sensor on one bone, and is dropped once the settings pair them otherwise. */
 static bool recall_mounting(md_pipeline *pipeline, const cJSON *record) {
     const char *name = md_member_text(record, "rig"), *bone = md_member_text(record, "bone");
     const char *device = md_member_text(record, "device");
@@ -97,12 +147,9 @@ static bool recall_mounting(md_pipeline *pipeline, const cJSON *record) {
     if (!name || !bone || !device || !md_json_numbers(md_member(record, "quaternion"), q, 4)) return false;
     md_quat mounting = {q[0], q[1], q[2], q[3]};
     if (!(fabs(md_quat_dot(mounting, mounting) - 1) < 1e-3)) return false;
+    keep_mounting(pipeline, name, bone, device, mounting);
     md_ensemble *ensemble = md_ensemble_named(pipeline, name);
-    for (int i = 0; ensemble && i < ensemble->settings->binding_count; i++) {
-        const md_binding *binding = &ensemble->settings->bindings[i];
-        if (!strcmp(binding->bone_name, bone) && !strcmp(binding->device, device))
-            md_body_mount(ensemble->rigged.body, binding->bone, mounting);
-    }
+    if (ensemble) md_mountings_apply(ensemble);
     return true;
 }
 

@@ -16,6 +16,7 @@ struct md_pipeline {
     md_device *offline;
     int device_count, online_count;
     md_ensemble *ensembles;
+    struct md_mounting *mountings;
 
     /* Room for the frame that is passing through. */
     md_buffer key, controls;
@@ -82,3 +83,8 @@ void md_chain_reset(md_device *device, double now_s);
 void md_chain_free(md_filters *filters);
 /* Replaces the body with a new one, or with none if there is no rig. */
 void md_rigged_body_fit(md_rigged_body *rigged, const md_settings *settings, const md_rig *rig, const char *rig_text);
+
+/* remember.c: how each sensor is strapped to each bone, from a calibrated rig to one that is made later. */
+void md_mountings_keep(const md_ensemble *ensemble);
+void md_mountings_apply(md_ensemble *ensemble);
+void md_mountings_free(md_pipeline *pipeline);

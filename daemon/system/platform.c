@@ -18,13 +18,13 @@ static size_t send_run(uv_udp_t *socket, const struct sockaddr *to, const char *
     if (run < 2 || uv_fileno((uv_handle_t *)socket, &descriptor)) return 0;
 
     alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof segment)] = {};
-    struct msghdr message = {
-        .msg_name = (void *)to,
-        .msg_namelen = to->sa_family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6),
-        .msg_iov = &(struct iovec){(void *)bytes, size},
-        .msg_iovlen = 1,
-        .msg_control = control,
-        .msg_controllen = sizeof control};
+    struct msghdr message = {.msg_name = (void *)to,
+                             .msg_namelen =
+                                 to->sa_family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6),
+                             .msg_iov = &(struct iovec){(void *)bytes, size},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
     struct cmsghdr header = {.cmsg_len = CMSG_LEN(sizeof segment), .cmsg_level = SOL_UDP, .cmsg_type = UDP_SEGMENT};
     memcpy(control, &header, sizeof header);
     memcpy(control + CMSG_LEN(0), &segment, sizeof segment);

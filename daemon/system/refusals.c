@@ -3,6 +3,7 @@
 
 void md_refusals_add(md_refusals *refusals, md_refusal refusal, md_host host, const char *why, double now_s) {
     md_refusal_record *record = &refusals->causes[refusal];
+    refusals->latest = record;
     refusals->total++;
     record->count++;
     record->host = host;

@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     md_refusal_record causes[MD_REFUSAL_COUNT];
+    const md_refusal_record *latest;
     uint64_t total;
     md_log_limit warning_log;
 } md_refusals;
