@@ -228,7 +228,7 @@ static void read_joint(loader *l) {
     joint.a = read_bone_name(l, "a");
     joint.b = read_bone_name(l, "b");
     if (joint.a == joint.b) md_rig_json_fail(in, "it joins a bone to itself");
-    if (in->failed) return;
+    if (in->failed || joint.b < 0) return;
     read_joint_geometry(l, &joint);
     joint.rigidity = md_rig_json_number(in, "rigidity", MD_IK_JOINT_RIGIDITY, 0.001, 1000);
     joint.max_force = md_rig_json_number(in, "max_force", INFINITY, 0, 1e6);
@@ -243,7 +243,7 @@ static void read_control(loader *l) {
     md_rig_json_require(in, "bone");
     control->kind = md_rig_json_choice(in, "type", MD_CONTROL_NAMES, MD_COUNT(MD_CONTROL_NAMES));
     control->bone = read_bone_name(l, "bone");
-    if (in->failed) return;
+    if (in->failed || control->bone < 0) return;
     if (l->rig->solids[control->bone].pinned) md_rig_json_fail(in, "its bone is pinned, so nothing can move it");
     own->driven = md_rig_json_choice(in, "drive", (const char *const[]){"none", "device"}, 2) == 1;
     own->share = own->driven ? md_rig_json_number(in, "share", 1, 0, 1) : 1;

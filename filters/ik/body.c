@@ -147,20 +147,20 @@ static void demand_targets(const md_body *body, demands *all) {
                               .rigidity = MD_IK_CONTROL_RIGIDITY,
                               .max_force = PULL_FORCE * body->rig->solids[bone].mass};
         demand(all, pull, bones[bone].length_m);
-        for (; bones[bone].parent >= 0 && bones[bones[bone].parent].next == bone; bone = bones[bone].parent)
-            all->yielding |= md_bone_bit(bones[bone].parent);
+        all->yielding |= md_rig_limb_before(body->rig, bone);
     }
 }
 
 /* Adds what a sensor or the rig asks, as far as the targets leave room for it. */
 static void demand_after_targets(const md_body *body, demands *all, md_ik_control control) {
+    double length_m = body->rig->bones[control.bone].length_m;
     if (md_bone_in(all->yielding | body->oriented, control.bone)) return;
     if (md_bone_in(body->targeted, control.bone)) {
         if (control.kind == MD_IK_DRAG) return;
         if (control.kind == MD_IK_STATE) control.kind = MD_IK_ORIENTATION;
         control.max_force = YIELDING_FORCE;
     }
-    demand(all, control, body->rig->bones[control.bone].length_m);
+    demand(all, control, length_m);
 }
 
 static md_ik_control drive(const md_rig_control *driven, md_quat device) {
@@ -220,9 +220,9 @@ static bool solve(const md_rig *rig, const demands *all, md_bone_pose poses[], m
 /* The bones whose goal has come or gone, and those on either side of them along their limbs. */
 static md_bone_set find_redirected(const md_rig *rig, md_bone_set changed) {
     md_bone_set redirected = changed;
-    for (int bone = rig->bone_count - 1; changed && bone >= 0; bone--) {
-        if (md_bone_in(redirected, rig->bones[bone].next) || md_bone_in(changed, rig->bones[bone].parent))
-            redirected |= md_bone_bit(bone);
+    for (; changed; changed &= changed - 1) {
+        int bone = md_first_bone(changed);
+        redirected |= md_bone_bit(rig->bones[bone].next) | md_rig_limb_before(rig, bone);
     }
     return redirected;
 }

@@ -14,7 +14,7 @@ static int find_leader(const md_rig *rig, const md_goals *goals, int bone) {
 /* The leader's orientation in the frame of `bone`. */
 static md_quat leader_from(const md_rig *rig, const md_quat local[], int bone, int leader) {
     md_quat turn = local[leader];
-    for (int above = rig->bones[leader].parent; above != bone; above = rig->bones[above].parent)
+    for (int above = rig->bones[leader].parent; above > bone; above = rig->bones[above].parent)
         turn = md_multiply(local[above], turn);
     return turn;
 }
@@ -22,7 +22,7 @@ static md_quat leader_from(const md_rig *rig, const md_quat local[], int bone, i
 /* From the near end of `bone` to the leader's far end, in the frame of `bone`. */
 static md_vec3 reach_from(const md_rig *rig, const md_quat local[], int bone, int leader) {
     md_vec3 reach = {0, rig->bones[leader].length_m, 0};
-    for (; leader != bone; leader = rig->bones[leader].parent) {
+    for (; leader > bone; leader = rig->bones[leader].parent) {
         reach = md_add(md_rotate(local[leader], reach), rig->bones[leader].offset_m);
         reach.y += rig->bones[rig->bones[leader].parent].length_m;
     }
@@ -50,7 +50,7 @@ static md_quat follow_turn(const md_rig *rig, md_quat local[], int bone, int lea
             /* A limb straightens as it points away from where it is most at ease. Pointing the opposite way, it has to
              * twist over, and being straight by then it does so without moving. */
             double ease = (1 + md_dot(aim, md_rotate(ahead, MD_ALONG_BONE))) / 2, straight = 1 - ease * ease;
-            for (int below = leader; below != bone; below = rig->bones[below].parent)
+            for (int below = leader; below > bone; below = rig->bones[below].parent)
                 local[below] = blend(local[below], rig->bones[below].local[MD_POSE_REST], straight);
             ahead = leader_from(rig, local, bone, leader);
         }

@@ -8,6 +8,11 @@ int md_rig_find_bone(const md_rig *rig, const char *name) {
     return -1;
 }
 
+md_bone_set md_rig_limb_before(const md_rig *rig, int bone) {
+    int parent = rig->bones[bone].parent;
+    return parent >= 0 && rig->bones[parent].next == bone ? md_bone_bit(parent) | md_rig_limb_before(rig, parent) : 0;
+}
+
 md_quat md_rig_orientation(const md_rig *rig, int bone, md_pose pose) {
     md_quat orientation = MD_IDENTITY;
     for (; bone >= 0; bone = rig->bones[bone].parent)

@@ -63,6 +63,8 @@ typedef struct {
 
 /* The index of the bone that is sent under this name, or -1. Bones are sent in the order of `bones`. */
 int md_rig_find_bone(const md_rig *rig, const char *name);
+/* The bones that lead up to this one along its limb. */
+md_bone_set md_rig_limb_before(const md_rig *rig, int bone);
 /* A bone's orientation in the world, in one of the rig's poses. */
 md_quat md_rig_orientation(const md_rig *rig, int bone, md_pose pose);
 

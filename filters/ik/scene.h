@@ -44,4 +44,4 @@ typedef uint64_t md_bone_set;
 
 static inline md_bone_set md_bone_bit(int bone) { return bone < 0 ? 0 : (md_bone_set)1 << bone; }
 static inline bool md_bone_in(md_bone_set set, int bone) { return set & md_bone_bit(bone); }
-static inline int md_first_bone(md_bone_set set) { return __builtin_ctzll(set); }
+static inline int md_first_bone(md_bone_set set) { return __builtin_ctzll(set) & (MD_IK_MAX_BONES - 1); }

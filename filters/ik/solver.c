@@ -1,11 +1,14 @@
 #include "filters/ik/solver.h"
 
+#include <stddef.h>
+
 #include "filters/ik/graph.h"
 #include "filters/ik/impulse.h"
 
 constexpr double INERTIA_SCALE = 2.5; /* bones that turn reluctantly keep the iteration stable */
 constexpr double STALLED = 0.1;       /* of the tolerance: a smaller step is no progress */
 constexpr double TWIST_GAIN = 3;      /* a joint that is swung by 140° twists this much faster than its bones turn */
+constexpr double RUNAWAY = 1000;      /* m or rad in one step */
 constexpr int MOST_TIES = 2 * MD_IK_MAX_CONTROLS + MD_IK_MAX_JOINTS;
 
 /* A joint, or a part of a control, during a solve. */
@@ -25,7 +28,7 @@ typedef struct {
     md_bone_set active;
     double masses[MD_IK_MAX_BONES];
     double turned; /* rad: the most that a bone did in the last iteration */
-    int control_count, count;
+    size_t control_count, count;
     md_ik_mover movers[MD_IK_MAX_BONES];
     md_ik_joint control_joints[2 * MD_IK_MAX_CONTROLS];
     tie ties[MOST_TIES]; /* the controls first */
@@ -85,7 +88,7 @@ static const md_ik_pose *pose_of(const solver *s, int bone) {
 }
 
 /* Returns whether the ties from `first` on are all within their tolerance. */
-static bool linearise(solver *s, int first) {
+static bool linearise(solver *s, size_t first) {
     bool met = true;
     for (tie *t = s->ties + first; t < s->ties + s->count; t++) {
         const md_ik_joint *joint = t->joint;
@@ -129,29 +132,30 @@ static void start_constraint(solver *s, tie *t) {
 
 /* Orders the ties so that those of different limbs alternate, which lets the processor work on several at once.
  * Ties that share a bone keep their order, so the result is the same. */
-static void interleave(solver *s, int first, int end) {
+static void interleave(tie ties[], size_t count, tie *order[]) {
     int bone_ranks[1 + MD_IK_MAX_BONES] = {}, ranks[MOST_TIES];
-    for (int i = first; i < end; i++) {
-        int *a = &bone_ranks[1 + s->ties[i].joint->a], *b = &bone_ranks[1 + s->ties[i].joint->b];
-        int rank = *a = *b = (*a > *b ? *a : *b) + (s->ties[i].row_count > 0), place = i;
+    for (size_t i = 0; i < count; i++) {
+        int *a = &bone_ranks[1 + ties[i].joint->a], *b = &bone_ranks[1 + ties[i].joint->b];
+        int rank = *a = *b = (*a > *b ? *a : *b) + (ties[i].row_count > 0);
+        size_t place = i;
         bone_ranks[1 + MD_IK_WORLD] = 0;
-        for (; place > first && ranks[place - 1] > rank; place--) {
+        for (; place > 0 && ranks[place - 1] > rank; place--) {
             ranks[place] = ranks[place - 1];
-            s->order[place] = s->order[place - 1];
+            order[place] = order[place - 1];
         }
         ranks[place] = rank;
-        s->order[place] = &s->ties[i];
+        order[place] = &ties[i];
     }
 }
 
-static void start_pass(solver *s, int first) {
-    for (int i = first; i < s->count; i++) start_constraint(s, &s->ties[i]);
-    interleave(s, first, s->control_count);
-    interleave(s, s->control_count, s->count);
+static void start_pass(solver *s, size_t first) {
+    for (size_t i = first; i < s->count; i++) start_constraint(s, &s->ties[i]);
+    interleave(s->ties + first, s->control_count - first, s->order + first);
+    interleave(s->ties + s->control_count, s->count - s->control_count, s->order + s->control_count);
 }
 
 /* Finds how each bone should move to satisfy the ties from `first` on. */
-static void relax(solver *s, int first) {
+static void relax(solver *s, size_t first) {
     const md_ik_settings *settings = s->settings;
     for (md_bone_set left = s->active; left; left &= left - 1) {
         int bone = md_first_bone(left);
@@ -160,7 +164,7 @@ static void relax(solver *s, int first) {
     float correction = (float)(1 / (settings->time_step + 1 / settings->stiffness));
     md_ik_constraint *engaged[MOST_TIES];
     int count = 0, controls = 0;
-    for (int i = first; i < s->count; i++) {
+    for (size_t i = first; i < s->count; i++) {
         tie *t = s->order[i];
         if (!t->row_count) {
             t->constraint.impulse = (md_lanes){};
@@ -174,6 +178,16 @@ static void relax(solver *s, int first) {
     for (int sweep = 0; sweep < settings->sweeps; sweep++)
         for (int i = 0; i < count; i++)
             md_ik_relax(engaged[i < controls || sweep % 2 ? i : count - 1 - (i - controls)]);
+}
+
+/* Joints that contradict each other, between bones of wildly different weights, can make the sweeps diverge. */
+static bool has_run_away(const solver *s) {
+    md_lanes sum = {};
+    for (md_bone_set left = s->active; left; left &= left - 1) {
+        const md_ik_mover *bone = &s->movers[md_first_bone(left)];
+        sum += bone->move * bone->move + bone->turn * bone->turn;
+    }
+    return !(sum[0] + sum[1] + sum[2] < RUNAWAY * RUNAWAY);
 }
 
 /* Returns the largest step, in m or rad. */
@@ -193,11 +207,12 @@ static double integrate(solver *s) {
 }
 
 /* Iterates on the ties from `first` on. Returns the iterations taken. */
-static int run_pass(solver *s, int first, int iterations) {
+static int run_pass(solver *s, size_t first, int iterations) {
     for (int iteration = 0; iteration < iterations; iteration++) {
         if (linearise(s, first)) return iteration;
         if (iteration == 0) start_pass(s, first);
         relax(s, first);
+        if (has_run_away(s)) return iteration;
         if (integrate(s) < STALLED * s->settings->tolerance) return iteration + 1;
     }
     return iterations;

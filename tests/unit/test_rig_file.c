@@ -165,6 +165,49 @@ TEST(a_loose_bone_slides_and_closes_a_loop) {
     assert_at_most(distance(poses[2].position_m, (md_vec3){0, 0.6, 0}), 0.002);
 }
 
+static double any_size(md_random *random) { return pow(10, md_between(random, -2.9, 2.9)); }
+
+static void add_any_joint(md_buffer *text, md_random *random, int bones) {
+    static const char *const joints[] = {
+        "'ball_socket', 'anchor': [1, 2, 3]",  "'angular'",
+        "'distance', 'anchor_a': [0, 0, 9]",   "'distance_limit', 'min': 3, 'max': 4",
+        "'revolute', 'axis': [1, 1, 0]",       "'point_on_line', 'axis': [0, 1, 1], 'anchor_a': [5, 0, 0]",
+        "'swivel_hinge', 'axis_a': [0, 0, 1]", "'swing_limit', 'axis_a': [1, 0, 0], 'max_degrees': 0",
+        "'twist_limit', 'max_degrees': 180"};
+    int a = (int)md_between(random, 0, bones), b = (a + (int)md_between(random, 1, bones)) % bones;
+    md_buffer_printf(text, "{'type': %s, 'a': '%d', 'b': '%d', 'rigidity': %g},",
+                     joints[(int)md_between(random, 0, MD_COUNT(joints))], a, b, any_size(random));
+}
+
+TEST(a_rig_that_contradicts_itself_still_gives_finite_poses) {
+    constexpr int BONE_COUNT = 5;
+    md_random random = {5};
+    md_buffer text = {};
+    for (int trial = 0; trial < 300; trial++) {
+        text.size = 0;
+        md_buffer_add_text(&text, "{'bones': [");
+        for (int i = 0; i < BONE_COUNT; i++) {
+            md_vec3 to = md_scale(md_unit(any_vector(&random)), md_clamp(any_size(&random), 0.002, 90));
+            md_buffer_printf(&text, "{'name': '%d', 'to': [%g, %g, %g], 'mass': %g, 'radius': %g, 'loose': %s},", i,
+                             to.x, to.y, to.z, any_size(&random), md_min(any_size(&random), 90),
+                             i % 2 ? "true" : "false");
+        }
+        text.size--;
+        md_buffer_add_text(&text, "], 'joints': [");
+        for (int i = 0; i < 8; i++) add_any_joint(&text, &random, BONE_COUNT);
+        text.size--;
+        md_buffer_add_text(&text,
+                           "], 'controls': [{'type': 'state', 'bone': '1', 'drive': 'device', 'max_force': 1e6}]}");
+        md_bone_pose poses[MD_RIG_MAX_BONES];
+        md_rig_free(solve(md_buffer_text(&text), md_quat_exp(any_vector(&random)), poses));
+        for (int bone = 0; bone < BONE_COUNT; bone++) {
+            assert_at_most(md_length(poses[bone].position_m), 1e5);
+            assert_near(md_quat_dot(poses[bone].orientation, poses[bone].orientation), 1, 1e-9);
+        }
+    }
+    md_buffer_free(&text);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_built_in_rigs_keep_their_own_limits_in_every_pose),
@@ -174,6 +217,7 @@ int main(void) {
         cmocka_unit_test(the_largest_rig_works_and_a_larger_one_is_refused),
         cmocka_unit_test(the_device_can_drive_each_kind_of_control),
         cmocka_unit_test(a_loose_bone_slides_and_closes_a_loop),
+        cmocka_unit_test(a_rig_that_contradicts_itself_still_gives_finite_poses),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
