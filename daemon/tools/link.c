@@ -70,8 +70,9 @@ static bool connect_link(md_link *link) {
     if (failure) return fail(link, "connect", gai_strerror(failure));
     /* IPv4 if the name has it, since that is what sensors use and every receiver listens to. */
     const struct addrinfo *address = found;
-    while (address && address->ai_family != AF_INET) address = address->ai_next;
-    bool good = (link->url.is_websocket ? connect_websocket : connect_udp)(link, address ? address : found);
+    for (const struct addrinfo *other = found->ai_next; other && address->ai_family != AF_INET; other = other->ai_next)
+        if (other->ai_family == AF_INET) address = other;
+    bool good = (link->url.is_websocket ? connect_websocket : connect_udp)(link, address);
     freeaddrinfo(found);
     return good;
 }

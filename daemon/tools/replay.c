@@ -8,16 +8,13 @@
 #include "proto/text.h"
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <uthash.h>
 
 typedef struct {
-    UT_hash_handle hh;
     md_osc_sender osc;
     int pass;                    /* in which it last sent */
     double shift_ms;             /* added to its timestamps, so that they carry on from pass to pass */
     double latest_ms, period_ms; /* of what it has sent */
     double latest_s;             /* when, on the replay's clock */
-    char key[];
 } sender;
 
 typedef struct {
@@ -29,50 +26,39 @@ typedef struct {
     double pass_start_s; /* on the replay's clock, which --speed scales */
     double first_s;      /* the file's time for that moment; NAN until a frame has come */
     double now_s, period_s;
-    sender *senders;
+    md_device_table senders;
+    md_device_table osc_names; /* a bool for each: whether it is taken */
     md_buffer text;
     md_osc_writer osc;
 } replay;
 
-static void free_sender(sender *device) {
+static void release_sender(void *value) {
+    sender *device = value;
     md_osc_sender_clear(&device->osc);
     free((char *)device->osc.source);
     free((char *)device->osc.id);
-    free(device);
 }
 
 /* Names that differ only in what an address cannot hold must stay apart. */
-static char *unused_osc_id(const replay *job, const char *source, const char *id) {
+static char *take_osc_id(replay *job, const char *source, const char *id) {
     char *base = md_address_part(id), *candidate = md_strdup(base);
-    int suffix = 1;
-    for (const sender *other = job->senders; other;) {
-        bool taken = !strcmp(other->osc.id, candidate) && !strcmp(other->osc.source, source);
-        other = taken ? job->senders : other->hh.next;
-        if (!taken) continue;
+    bool *taken;
+    for (int suffix = 2; *(taken = md_device_table_get(&job->osc_names, source, candidate, job->max_senders));
+         suffix++) {
         free(candidate);
-        candidate = md_format("%s-%d", base, ++suffix);
+        candidate = md_format("%s-%d", base, suffix);
     }
+    *taken = true;
     free(base);
     return candidate;
 }
 
 static sender *find_sender(replay *job, const md_frame *frame) {
-    md_buffer *key = &job->text;
-    md_device_key(key, frame);
-    sender *device;
-    HASH_FIND(hh, job->senders, key->data, key->size, device);
-    if (device) return device;
-    if (job->senders && (int)HASH_COUNT(job->senders) >= job->max_senders) {
-        device = job->senders;
-        HASH_DEL(job->senders, device);
-        free_sender(device);
-    }
-    device = md_alloc(sizeof *device + key->size);
-    *device = (sender){.pass = job->pass, .latest_ms = -INFINITY, .period_ms = 1000 / MD_ASSUMED_RATE_HZ};
+    sender *device = md_device_table_get(&job->senders, frame->source, frame->id, job->max_senders);
+    if (device->osc.source) return device;
+    *device = (sender){.pass = job->pass, .period_ms = 1000 / MD_ASSUMED_RATE_HZ};
     device->osc.source = md_address_part(frame->source);
-    device->osc.id = device->osc.lone_id = unused_osc_id(job, device->osc.source, frame->id);
-    memcpy(device->key, key->data, key->size);
-    HASH_ADD_KEYPTR(hh, job->senders, device->key, key->size, device);
+    device->osc.id = device->osc.lone_id = take_osc_id(job, device->osc.source, frame->id);
     return device;
 }
 
@@ -130,12 +116,8 @@ static int run(replay *job, const char *path, const md_settings *settings, bool 
         job->pass_start_s = job->now_s + job->period_s;
     } while (loops && result != MD_PLAYED_NOT && !isnan(job->first_s) && md_link_flush(job->link));
 
-    sender *device = job->senders;
-    HASH_CLEAR(hh, job->senders);
-    for (sender *next; device; device = next) {
-        next = device->hh.next;
-        free_sender(device);
-    }
+    md_device_table_free(&job->senders);
+    md_device_table_free(&job->osc_names);
     md_buffer_free(&job->text);
     md_osc_writer_free(&job->osc);
     return md_link_close(job->link) && result == MD_PLAYED_WHOLE ? MD_EXIT_OK : MD_EXIT_FAILURE;
@@ -154,11 +136,14 @@ int md_run_replay(int argc, char **argv) {
     memcpy((void *)arguments, (char *[]){argv[0], "--filters", "none"}, 3 * sizeof *arguments);
     for (int i = 1; i < argc; i++) arguments[i + 2] = argv[i];
 
-    replay job = {.speed = 1, .period_s = 1 / MD_ASSUMED_RATE_HZ};
+    replay job = {.speed = 1,
+                  .period_s = 1 / MD_ASSUMED_RATE_HZ,
+                  .senders = {sizeof(sender), .release = release_sender},
+                  .osc_names = {.value_size = sizeof(bool)}};
     md_error error;
     md_config *config = md_config_new(argc + 2, arguments, options, &path, &error);
-    bool good = config && (path || md_fail(&error, "replay needs a file, or - for standard input")) &&
-                md_url_parse(to, &job.url, &error) &&
+    if (config && !path) md_fail(&error, "replay needs a file, or - for standard input");
+    bool good = config && path && md_url_parse(to, &job.url, &error) &&
                 md_option_number("speed", speed, 0.001, 1e6, &job.speed, &error) &&
                 (!loops || can_read_again(path) || md_fail(&error, "--loop needs a file that can be read again"));
     const md_settings *settings = good ? md_config_read(config, false, &error) : nullptr;

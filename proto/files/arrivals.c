@@ -1,6 +1,4 @@
 #include "proto/files/arrivals.h"
-#include <stdlib.h>
-#include <uthash.h>
 
 constexpr double RESTART_S = 1;         /* a clock that falls this far behind has restarted */
 constexpr double LONGEST_GAP_S = 86400; /* a longer one is another clock, and would cost arrivals their precision */
@@ -8,41 +6,23 @@ constexpr int SAMPLES_TO_JUDGE = 20;
 constexpr double LONGEST_PERIOD_S = 10;
 constexpr double SHORTEST_PERIOD_S = 1e-4;
 
-typedef struct md_file_clock {
-    UT_hash_handle hh;
-    double origin_s;  /* a frame arrives at origin_s plus its time on this clock */
-    double time_s;    /* of the latest frame, on this clock */
-    double step_s;    /* the latest step that could be its period */
-    double first_s;   /* of the first sample */
-    int sample_count; /* up to SAMPLES_TO_JUDGE */
+typedef struct {
+    double origin_s; /* a frame arrives at origin_s plus its time on this clock */
+    double time_s;   /* of the latest frame, on this clock */
+    double step_s;   /* the latest step that could be its period */
+    double first_s;  /* of the first sample */
+    int64_t sample_count;
     bool started, has_timestamps;
-    char key[];
 } file_clock;
 
-void md_device_key(md_buffer *key, const md_frame *frame) {
-    key->size = 0;
-    md_buffer_add(key, frame->source, strlen(frame->source) + 1);
-    md_buffer_add_text(key, frame->id);
-}
-
 static file_clock *find_clock(md_arrivals *arrivals, const md_frame *frame, int max_devices) {
-    md_buffer *key = &arrivals->key;
-    md_device_key(key, frame);
-    file_clock *clock;
-    HASH_FIND(hh, arrivals->clocks, key->data, key->size, clock);
+    arrivals->clocks.value_size = sizeof(file_clock);
+    file_clock *clock = md_device_table_get(&arrivals->clocks, frame->source, frame->id, max_devices);
     if (arrivals->latest && clock != arrivals->latest) {
         arrivals->has_other = true;
         arrivals->other_heard_s = arrivals->now_s;
     }
-    if (clock) return clock;
-    if (arrivals->clocks && (int)HASH_COUNT(arrivals->clocks) >= max_devices) {
-        file_clock *oldest = arrivals->clocks;
-        HASH_DEL(arrivals->clocks, oldest);
-        free(oldest);
-    }
-    clock = md_alloc(sizeof *clock + key->size);
-    memcpy(clock->key, key->data, key->size);
-    HASH_ADD_KEYPTR(hh, arrivals->clocks, clock->key, key->size, clock);
+    arrivals->latest = clock;
     return clock;
 }
 
@@ -62,14 +42,14 @@ static double device_time_s(md_arrivals *arrivals, file_clock *clock, const md_f
         time_s = clock->time_s + 1 / (has_rate ? frame->frequency_hz : MD_ASSUMED_RATE_HZ);
     }
     if (!clock->sample_count) clock->first_s = time_s;
-    if (clock->sample_count < SAMPLES_TO_JUDGE && ++clock->sample_count == SAMPLES_TO_JUDGE)
+    if (++clock->sample_count == SAMPLES_TO_JUDGE)
         arrivals->seems_seconds |=
             time_s > clock->first_s && time_s - clock->first_s < SAMPLES_TO_JUDGE * SHORTEST_PERIOD_S;
     return time_s;
 }
 
 double md_arrivals_next(md_arrivals *arrivals, const md_frame *frame, double timeout_s, int max_devices) {
-    file_clock *clock = arrivals->latest = find_clock(arrivals, frame, max_devices);
+    file_clock *clock = find_clock(arrivals, frame, max_devices);
     double time_s = device_time_s(arrivals, clock, frame), now_s = arrivals->now_s;
     if (isnan(time_s)) return now_s;
 
@@ -86,13 +66,4 @@ double md_arrivals_next(md_arrivals *arrivals, const md_frame *frame, double tim
     return arrivals->now_s = md_max(now_s, clock->origin_s + time_s);
 }
 
-void md_arrivals_free(md_arrivals *arrivals) {
-    file_clock *clock = arrivals->clocks;
-    HASH_CLEAR(hh, arrivals->clocks);
-    while (clock) {
-        file_clock *next = clock->hh.next;
-        free(clock);
-        clock = next;
-    }
-    md_buffer_free(&arrivals->key);
-}
+void md_arrivals_free(md_arrivals *arrivals) { md_device_table_free(&arrivals->clocks); }

@@ -1,7 +1,7 @@
 /* Arrival times for a file that has none, made from the clocks of its devices. */
 #pragma once
+#include "proto/files/device_table.h"
 #include "proto/frame.h"
-#include "proto/memory.h"
 
 /* All zeros is the start of a file. */
 typedef struct {
@@ -10,8 +10,8 @@ typedef struct {
     bool seems_seconds;   /* some device's timestamps grow too slowly to be milliseconds */
     bool has_other;       /* a device other than `latest` has been heard, */
     double other_heard_s; /* most recently then */
-    struct md_file_clock *clocks, *latest;
-    md_buffer key;
+    const void *latest;
+    md_device_table clocks;
 } md_arrivals;
 
 constexpr double MD_ASSUMED_RATE_HZ = 100;
@@ -20,6 +20,3 @@ constexpr double MD_ASSUMED_RATE_HZ = 100;
  * timeout_s. The clocks of max_devices are kept. */
 double md_arrivals_next(md_arrivals *arrivals, const md_frame *frame, double timeout_s, int max_devices);
 void md_arrivals_free(md_arrivals *arrivals);
-
-/* Replaces `key` with bytes that stand for the frame's source and id. */
-void md_device_key(md_buffer *key, const md_frame *frame);

@@ -3,18 +3,11 @@
 #include "proto/files/json_lines.h"
 #include "proto/files/mubu.h"
 #include "proto/files/recording.h"
-#include <stdarg.h>
-#include <stdio.h>
 
 constexpr int MAX_TITLE_LINES = 100;
 
-bool md_reader_complain(md_reader *reader, md_fault fault, const char *format, ...) {
-    md_error why;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(why.text, sizeof why.text, format, arguments);
-    va_end(arguments);
-    reader->complain(reader->context, fault, reader->file.line, why.text);
+bool md_reader_report(md_reader *reader, md_fault fault) {
+    reader->complain(reader->context, fault, reader->file.line, reader->why.text);
     reader->stopped |= fault == MD_FAULT_FATAL;
     return false;
 }

@@ -42,6 +42,7 @@ typedef struct {
     md_text_file file;
 
     bool stopped;
+    md_error why;
     md_decoder decoder;
     md_arrivals arrivals;
 } md_reader;
@@ -51,9 +52,9 @@ void md_read_file(md_reader *reader);
 
 /* The rest is for the formats. */
 
-/* Reports on the line last read. Returns false. */
-[[gnu::format(printf, 3, 4), gnu::cold]] bool md_reader_complain(md_reader *reader, md_fault fault, const char *format,
-                                                                 ...);
+/* Reports on the line last read, in the words of a printf format. Returns false. */
+#define md_reader_complain(reader, fault, ...) (md_fail(&(reader)->why, __VA_ARGS__), md_reader_report(reader, fault))
+bool md_reader_report(md_reader *reader, md_fault fault);
 /* The next line that fits the limit, or false at the end. */
 [[nodiscard]] bool md_reader_line(md_reader *reader, size_t limit_bytes, md_span *line);
 void md_reader_give(md_reader *reader, const md_file_entry *entry);

@@ -123,7 +123,8 @@ static line_keys find_keys(const cJSON *object) {
 }
 
 static bool says(const cJSON *item, const char *text) {
-    return cJSON_IsString(item) && !strcmp(item->valuestring, text);
+    const char *said = cJSON_GetStringValue(item);
+    return said && !strcmp(said, text);
 }
 
 static bool damaged(playback *play, const char *key) {
@@ -131,23 +132,23 @@ static bool damaged(playback *play, const char *key) {
 }
 
 static bool read_time(playback *play, const cJSON *item, const char *key, md_file_entry *entry) {
-    if (!cJSON_IsNumber(item) || !(fabs(item->valuedouble) < LATEST_TIME_S)) return damaged(play, key);
-    entry->time_s = item->valuedouble;
+    entry->time_s = cJSON_GetNumberValue(item);
+    if (!(fabs(entry->time_s) < LATEST_TIME_S)) return damaged(play, key);
     return entry->time_s >= play->now_s ||
            md_refuse(&play->reader->decoder, MD_REFUSED_MALFORMED, "\"%s\" is earlier than on a line before", key);
 }
 
-static bool read_host(playback *play, const cJSON *item) {
-    if (!cJSON_IsString(item)) return false;
-    if (!strcmp(item->valuestring, play->host_text.text)) return true;
-    if (!md_host_parse(item->valuestring, &play->host)) return false;
+static bool read_host(playback *play, const char *text) {
+    if (!text) return false;
+    if (!strcmp(text, play->host_text.text)) return true;
+    if (!md_host_parse(text, &play->host)) return false;
     play->host_text = md_host_print(play->host);
     return true;
 }
 
 static bool read_frame(playback *play, const cJSON *object, const line_keys *keys, md_file_entry *entry) {
     if (!read_time(play, keys->arrival, "arrival", entry)) return false;
-    if (!read_host(play, keys->host)) return damaged(play, "host");
+    if (!read_host(play, cJSON_GetStringValue(keys->host))) return damaged(play, "host");
     bool over_udp = says(keys->transport, transport_names[MD_OVER_UDP]);
     if (!over_udp && !says(keys->transport, transport_names[MD_OVER_WEBSOCKET])) return damaged(play, "transport");
     entry->origin = (md_origin){play->host, over_udp ? MD_OVER_UDP : MD_OVER_WEBSOCKET};
@@ -160,11 +161,12 @@ static bool read_frame(playback *play, const cJSON *object, const line_keys *key
 }
 
 static bool read_header(playback *play, const line_keys *keys, md_file_entry *entry) {
-    if (!says(keys->motiond, "recording") || !cJSON_IsNumber(keys->version)) return damaged(play, "version");
-    if (keys->version->valuedouble != MD_RECORDING_VERSION)
+    double version = cJSON_GetNumberValue(keys->version);
+    if (!says(keys->motiond, "recording") || isnan(version)) return damaged(play, "version");
+    if (version != MD_RECORDING_VERSION)
         return md_refuse(&play->reader->decoder, MD_REFUSED_UNKNOWN,
-                         "the recording has version %g, and this motiond reads version %d: use a newer one",
-                         keys->version->valuedouble, MD_RECORDING_VERSION);
+                         "the recording has version %g, and this motiond reads version %d: use a newer one", version,
+                         MD_RECORDING_VERSION);
     *entry = (md_file_entry){MD_ENTRY_START, .settings = cJSON_GetStringValue(keys->settings)};
     return entry->settings ? read_time(play, keys->time, "time", entry) : damaged(play, "settings");
 }

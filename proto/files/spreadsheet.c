@@ -14,10 +14,10 @@ void md_row_add_line(md_row *row, md_span line) {
         char c = i < line.size ? line.text[i] : row->delimiter;
         if (in_quotes) {
             if (i == line.size) break;
-            if (c == '"' && !(i + 1 < line.size && line.text[i + 1] == '"' && ++i))
-                in_quotes = false;
-            else
-                *out++ = c;
+            bool doubled = c == '"' && i + 1 < line.size && line.text[i + 1] == '"';
+            in_quotes = c != '"' || doubled;
+            if (in_quotes) *out++ = c;
+            i += doubled;
         } else if (c == row->delimiter) {
             size_t end = (size_t)(out - row->text.data);
             md_buffer_add(&row->ends, &end, sizeof end);

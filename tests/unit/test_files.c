@@ -107,7 +107,7 @@ TEST(text_stays_text_and_reads_back) {
         md_row row = {.delimiter = ','};
         for (char *rest = md_buffer_text(&out); rest;) md_row_add_line(&row, span(strsep(&rest, "\n")));
         assert_int_equal(md_row_count(&row), 1);
-        assert_null(strchr("=+-@\t\r", row.text.data[0]));
+        assert_null(strchr("=+-@\t\r", *md_buffer_text(&row.text)));
         md_span text = md_cell_text(md_row_cell(&row, 0));
         assert_int_equal(text.size, strlen(texts[i]));
         assert_memory_equal(text.text, texts[i], text.size);
