@@ -100,6 +100,7 @@ static bool finish_daemon(store *all, md_error *error) {
     md_settings *settings = &all->draft.settings;
     mark_defaults(settings->osc_in, entry_of(all, "input", "osc"));
     mark_defaults(settings->http, entry_of(all, "http", "listen"));
+    settings->record_file_is_option = entry_of(all, "record", "file")->layer == MD_FROM_OPTION;
     place_beside_http(all, &settings->oscquery, "oscquery", 1);
     place_beside_http(all, &settings->https, "https", 2);
     if (!settings->certificate == !settings->key) return true;

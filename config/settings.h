@@ -90,10 +90,11 @@ typedef struct {
         md_names origins;
     } access;
     md_limits limits;
-    double timeout_s;        /* devices.timeout */
-    const char *state_dir;   /* always set, though it may not exist yet */
-    const char *record_file; /* to record into from start-up, or nullptr */
-    md_names warnings;       /* for the log: saved values that were left out, and why */
+    double timeout_s;           /* devices.timeout */
+    const char *state_dir;      /* always set, though it may not exist yet */
+    const char *record_file;    /* to record into from start-up, or nullptr */
+    bool record_file_is_option; /* and not a standing setting, which a restart will meet again */
+    md_names warnings;          /* for the log: saved values that were left out, and why */
 
     md_device_settings defaults;
     md_device_settings *devices;
