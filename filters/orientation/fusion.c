@@ -17,9 +17,9 @@ constexpr double START_GAIN = 0.003;              /* of each entry */
 /* Random walks, per √s. */
 constexpr double TILT_WALK = 1e-4;
 constexpr double REST_TILT_WALK = 1e-3; /* lets a resting device settle on its accelerometer */
-constexpr double GYROSCOPE_BIAS_WALK = 2e-5;
-constexpr double ACCELEROMETER_BIAS_WALK = 1e-4;
-constexpr double GAIN_WALK = 1e-5;
+constexpr double GYROSCOPE_BIAS_WALK = 5e-5;
+constexpr double ACCELEROMETER_BIAS_WALK = 5e-4;
+constexpr double GAIN_WALK = 3e-5;
 
 /* Variances that motion adds. */
 constexpr double TILT_PER_ROUGHNESS = 1.5e-4;   /* s */
@@ -30,17 +30,17 @@ constexpr double CLIPPED_RATE = 4;              /* rad/s: the narrowest range of
 /* Noise densities of the two things taken for measurements: no velocity, and at rest no rate. */
 constexpr double VELOCITY_NOISE = 0.12;           /* m²/s */
 constexpr double VELOCITY_NOISE_AGITATED = 0.015; /* m s, times the RMS acceleration */
-constexpr double VELOCITY_NOISE_ROAMING = 4;      /* s, times the mean square of the slow velocity */
+constexpr double VELOCITY_NOISE_ROAMING = 5;      /* s, times the mean square of the slow velocity */
 constexpr double REST_VELOCITY_NOISE = 3e-3;      /* m²/s */
 constexpr double REST_NOISE = 1e-6;               /* rad²/s */
 
 /* Velocity that outlasts a gesture is a performer who travels, up to a walking pace. */
 constexpr double GESTURE_S = 0.8;
-constexpr double ROAMING_MEMORY_S = 4;
+constexpr double ROAMING_MEMORY_S = 3;
 constexpr double WALKING_SPEED = 0.8; /* m/s */
 
 /* Beyond a brisk walk it is the filter that is wrong, and its variances grow until it has learned better. */
-constexpr double BRISK_SPEED = 1.3;       /* m/s */
+constexpr double BRISK_SPEED = 1.5;       /* m/s */
 constexpr double TILT_PER_EXCESS = 5e-4;  /* rad² s/m² */
 constexpr double BIAS_PER_EXCESS = 1e-5;  /* rad²/(m² s) */
 constexpr double SCALE_PER_EXCESS = 5e-5; /* s/m² */

@@ -1,6 +1,6 @@
 #include "filters/orientation/scale.h"
 
-constexpr double KNOWN_ODDS = 5; /* that a gyroscope has a known scale, and not just any */
+constexpr double KNOWN_ODDS = 8; /* that a gyroscope has a known scale, and not just any */
 constexpr double KNOWN_DEVIATION = 0.004;
 constexpr double RIOT_SCALE = 1.147; /* known too: another program may pass on an R-IoT's samples with no hint */
 
