@@ -14,7 +14,7 @@ const deb = join(folder, 'motiond.deb');
 // Nothing of the make that runs this test, or of a git hook, may reach the ones that it runs.
 const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(MAKE|MFLAGS|BUILD|GIT_|PREFIX|DESTDIR|SYSCONFDIR)/.test(name)));
 const output = (program, ...args) => execFileSync(program, args, { encoding: 'utf8', env, stdio: 'pipe' });
-const make = (...args) => output('make', '-C', clone, 'CFLAGS=-O0', ...args);
+const make = (...args) => output('make', '-C', clone, 'CFLAGS=-O1', ...args);
 const filesIn = (root) =>
   readdirSync(root, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())

@@ -14,7 +14,7 @@ const UNITS = ['systemd/motiond.service', 'systemd/user/motiond.service'];
 const QUIET = ['--set', 'http.announce=no'];
 const listener = join(scratch(), 'notify_socket');
 
-const output = (program, ...args) => execFileSync(program, args, { encoding: 'utf8' });
+const output = (program, ...args) => execFileSync(program, args, { encoding: 'utf8', stdio: 'pipe' });
 const directive = (unit, name) => [...readFileSync(unit, 'utf8').matchAll(RegExp(`^${name}=(.*)`, 'gm'))].map(([, value]) => value);
 
 before(() => output(process.env.CC ?? 'gcc', '-std=c23', 'tests/e2e/fixtures/notify_socket.c', '-o', listener));
@@ -71,6 +71,27 @@ for (const kind of ['path', 'abstract name']) {
     assert.deepEqual(heard.map((line) => line.replace(/\d\d+/, 'N')), ['bound', 'READY=1', ...reload, ...reload, 'STOPPING=1']);
   });
 }
+
+test("the units' own commands write the first settings, and reload only good ones", async (t) => {
+  const folder = scratch();
+  const file = join(folder, 'motiond.conf');
+  function exec(unit, name, pid) {
+    const line = directive(unit, name)[0].replaceAll('/usr/bin/motiond', binary).replaceAll(/%E|\/etc(?=\/motiond)/g, folder);
+    return spawnSync('sh', ['-c', line], { env: { ...process.env, MAINPID: pid, STATE_DIRECTORY: folder } }).status;
+  }
+  assert.equal(exec(UNITS[1], 'ExecStartPre'), 0);
+  assert.equal(readFileSync(file, 'utf8'), readFileSync('config/motiond.conf', 'utf8'));
+  const daemon = await startDaemon(t, [...QUIET, '-c', file]);
+  for (const [round, unit] of UNITS.entries()) {
+    writeFileSync(file, 'nonsense');
+    assert.equal(exec(UNITS[1], 'ExecStartPre'), 0);
+    assert.equal(exec(unit, 'ExecReload', daemon.child.pid), 2);
+    writeFileSync(file, '');
+    assert.equal(exec(unit, 'ExecReload', daemon.child.pid), 0);
+    await until(() => daemon.log.match(/reloaded/g)?.length === round + 1);
+  }
+  assert.doesNotMatch(daemon.log, /old settings/);
+});
 
 test('the watchdog is fed, even with no descriptor left', async (t) => {
   const address = join(scratch(), 'notify');
