@@ -2,6 +2,8 @@
 #include "daemon/pipeline/stages.h"
 #include <stdlib.h>
 
+constexpr int KEEP_MOUNTINGS_EVERY = 500; /* steps, since movement goes on refining them */
+
 md_ensemble *md_pipeline_ensembles(const md_pipeline *pipeline) { return pipeline->ensembles; }
 
 md_ensemble *md_ensemble_named(const md_pipeline *pipeline, const char *name) {
@@ -21,7 +23,7 @@ static void beat(md_alarm *alarm) {
     }
     device->heard_s = device->timestamp_s = now_s;
     device->timestamp_ms = round(1e6 * (now_s - ensemble->started_s)) / 1e3;
-    device->samples++;
+    if (device->samples++ % KEEP_MOUNTINGS_EVERY == 0) md_mountings_keep(ensemble);
 
     md_frame frame;
     md_device_frame(device, &frame, now_s);

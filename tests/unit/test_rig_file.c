@@ -174,9 +174,10 @@ static void add_any_joint(md_buffer *text, md_random *random, int bones) {
         "'revolute', 'axis': [1, 1, 0]",       "'point_on_line', 'axis': [0, 1, 1], 'anchor_a': [5, 0, 0]",
         "'swivel_hinge', 'axis_a': [0, 0, 1]", "'swing_limit', 'axis_a': [1, 0, 0], 'max_degrees': 0",
         "'twist_limit', 'max_degrees': 180"};
+    size_t kinds = MD_COUNT(joints);
     int a = (int)md_between(random, 0, bones), b = (a + (int)md_between(random, 1, bones)) % bones;
     md_buffer_printf(text, "{'type': %s, 'a': '%d', 'b': '%d', 'rigidity': %g},",
-                     joints[(int)md_between(random, 0, MD_COUNT(joints))], a, b, any_size(random));
+                     joints[(int)md_between(random, 0, (double)kinds)], a, b, any_size(random));
 }
 
 TEST(a_rig_that_contradicts_itself_still_gives_finite_poses) {
