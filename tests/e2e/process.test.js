@@ -7,7 +7,8 @@ import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { apiConvert } from '@ircam/sc-motion/format.js';
-import { MOTIOND, fromLines, processText, range, sample, scratchFile, toLines, tool } from './tools.js';
+import { binary, sanitized } from './support/daemon.js';
+import { fromLines, processText, range, sample, scratchFile, toLines, tool } from './support/tools.js';
 
 const G = 9.80665;
 const NONE = ['--filters', 'none'];
@@ -264,7 +265,7 @@ test('a BVH holds one body, which --device chooses', async () => {
 
 test('output keeps up with a slow pipe', async (t) => {
   for (const [start, line] of [['', (i) => toLines([sample('a', 10 * i)])], [`${HEADER}\n`, (i) => `${ROWS[i]}\n`]]) {
-    const child = spawn(MOTIOND, ['process', '-']);
+    const child = spawn(binary, ['process', '-']);
     t.after(() => child.kill());
     const output = createInterface(child.stdout)[Symbol.asyncIterator]();
     child.stdin.write(start);
@@ -279,19 +280,19 @@ test('output keeps up with a slow pipe', async (t) => {
 
 test('a reader that leaves is no error, and a failed write is', async () => {
   const file = scratchFile(toLines(range(20_000, (i) => sample('a', 10 * i))));
-  const child = spawn(MOTIOND, ['process', file]);
+  const child = spawn(binary, ['process', file]);
   child.stdout.once('data', () => child.stdout.destroy());
   assert.deepEqual(await Promise.all([text(child.stderr), once(child, 'close')]), ['', [0, null]]);
 
   const full = openSync('/dev/full', 'w');
-  const { status, stderr } = spawnSync(MOTIOND, ['process', file], { stdio: ['ignore', full, 'pipe'], encoding: 'utf8' });
+  const { status, stderr } = spawnSync(binary, ['process', file], { stdio: ['ignore', full, 'pipe'], encoding: 'utf8' });
   closeSync(full);
   assert.match(stderr, /cannot write the output: No space left/);
   assert.equal(status, 1);
 });
 
-test('memory does not grow with the file', { skip: process.env.SANITIZED && 'the sanitizers need more' }, () => {
+test('memory does not grow with the file', { skip: sanitized && 'the sanitizers need more' }, () => {
   const script = `"$0" simulate --to - --seconds 600 --devices 2 | (ulimit -d 16000; "$0" process - --filters gravity) | wc -l`;
-  const { stdout, stderr } = spawnSync('sh', ['-c', script, MOTIOND], { encoding: 'utf8' });
+  const { stdout, stderr } = spawnSync('sh', ['-c', script, binary], { encoding: 'utf8' });
   assert.deepEqual([stderr, Number(stdout)], ['', 120_000]);
 });

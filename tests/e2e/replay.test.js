@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { test } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { decode } from 'node-osc';
-import { MOTIOND, range, sample, scratchFile, toLines, tool, udpSink, webSocketSink } from './tools.js';
+import { binary, until } from './support/daemon.js';
+import { range, sample, scratchFile, toLines, tool, udpSink, webSocketSink } from './support/tools.js';
 
 const samples = (count) => scratchFile(toLines(range(count, (i) => sample('a', 1000 + 10 * i, i / 4))));
 const messages = (data) => decode(data).elements.map(({ address, args }) => [address, ...args.map((arg) => arg.value)]);
@@ -48,9 +48,9 @@ test('over WebSocket everything is delivered before it exits, also to a slow ser
 
 test('with --loop the timestamps carry on', async (t) => {
   const sink = await webSocketSink(t);
-  const child = spawn(MOTIOND, ['replay', samples(10), '--to', sink.url, '--loop', '--speed', '5']);
+  const child = spawn(binary, ['replay', samples(10), '--to', sink.url, '--loop', '--speed', '5']);
   t.after(() => child.kill());
-  while (sink.received.length < 35 && child.exitCode === null) await sleep(10);
+  await until(() => sink.received.length >= 35);
   assert.deepEqual(
     sink.received.slice(0, 35).map(({ data }) => JSON.parse(data)).map(({ gyroscope }) => [gyroscope.timestamp, gyroscope.z]),
     range(35, (i) => [1000 + 10 * i, (i % 10) / 4]),

@@ -1,18 +1,12 @@
-// What the tests of process, replay and simulate share.
-import { spawn } from 'node:child_process';
+// What the tests of process, replay, simulate and recording share.
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { text } from 'node:stream/consumers';
-import { after } from 'node:test';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { WebSocketServer } from 'ws';
+import { run, scratch } from './daemon.js';
 
-export const MOTIOND = process.env.MOTIOND ?? resolve('build/motiond');
-
-const folder = mkdtempSync(join(tmpdir(), 'motiond-tools-'));
-after(() => rmSync(folder, { recursive: true }));
+const folder = scratch();
 let count = 0;
 
 /** A new path, with a file there if `content` is given. */
@@ -27,10 +21,8 @@ export const fromLines = (lines) => lines.split('\n').filter(Boolean).map((line)
 
 /** Runs motiond to its end. `frames` is its output as JSON lines. */
 export async function tool(args, input = '') {
-  const child = spawn(MOTIOND, args);
-  child.stdin.on('error', () => {}).end(input);
-  const [stdout, stderr, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
-  return { stdout, stderr, status, get frames() { return fromLines(stdout); } };
+  const result = await run(args, { input });
+  return { ...result, get frames() { return fromLines(result.stdout); } };
 }
 
 export const processText = (content, ...options) => tool(['process', scratchFile(content), ...options]);
