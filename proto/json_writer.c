@@ -1,21 +1,19 @@
-/* cJSON prints the frame's object and every string. Its own numbers are slow, so each stream is handed to it as one
- * raw node, written here. */
+/* cJSON writes every string. Its numbers are four times slower than Node's and most of a frame is numbers, so those
+ * and the brackets between them are written here. */
 #include "proto/json_writer.h"
 #include "proto/number.h"
 #include <cJSON.h>
 
 constexpr size_t ESCAPED_BYTES = 6; /* the most that one byte of text can become */
-constexpr size_t READING_BYTES = 512;
+constexpr size_t READING_BYTES = 1024;
 
 typedef char *number_printer(char *out, double value);
 
-static void print_node(md_buffer *out, cJSON *node, size_t room) {
-    char *end = md_buffer_reserve(out, room);
-    if (cJSON_PrintPreallocated(node, end, (int)room, false)) out->size += strlen(end);
-}
-
 void md_json_add_text(md_buffer *out, const char *text) {
-    print_node(out, &(cJSON){.type = cJSON_String, .valuestring = (char *)text}, ESCAPED_BYTES * strlen(text) + 8);
+    size_t room = ESCAPED_BYTES * strlen(text) + 8;
+    char *end = md_buffer_reserve(out, room);
+    cJSON node = {.type = cJSON_String, .valuestring = (char *)text};
+    if (cJSON_PrintPreallocated(&node, end, (int)room, false)) out->size += strlen(end);
 }
 
 void md_json_add_number(md_buffer *out, double value) {
@@ -131,68 +129,45 @@ static void add_bones(md_buffer *out, const md_frame *frame, number_printer *pri
     }
 }
 
-/* The object of one top-level key, from those of its streams that are in `parts`, with a terminator. */
-static void add_object(md_buffer *out, const md_frame *frame, md_streams parts, printed_times *times,
+/* One top-level key, from those of its streams that are in `parts`. */
+static void add_member(md_buffer *out, const md_frame *frame, md_streams parts, printed_times *times,
                        number_printer *print) {
     md_stream first = __builtin_ctz(parts);
-    md_buffer_add_text(out, "{");
+    char *at = put(put_key(md_buffer_reserve(out, READING_BYTES), md_stream_table[first].key), "{");
     if (first < MD_READING_COUNT) {
-        char *at = md_buffer_reserve(out, READING_BYTES);
         MD_EACH_STREAM(stream, parts) { at = put_fields(at, frame, stream, print); }
-        out->size = put_times(at, &frame->readings[first], times, print) - out->data;
-    } else if (first == MD_CONTROL) {
-        add_controls(out, frame);
-    } else if (first == MD_IK) {
-        add_bones(out, frame, print);
+        at = put_times(at, &frame->readings[first], times, print);
     } else if (first == MD_STATUS) {
-        md_buffer_add_text(out, frame->online ? "\"online\":true" : "\"online\":false");
+        at = put(at, frame->online ? "\"online\":true" : "\"online\":false");
     } else {
-        add_stroke(out, &frame->stroke, parts, print);
+        out->size = at - out->data;
+        if (first == MD_CONTROL) add_controls(out, frame);
+        if (first == MD_IK) add_bones(out, frame, print);
+        if (parts & MD_STROKE) add_stroke(out, &frame->stroke, parts, print);
+        at = md_buffer_reserve(out, 2);
     }
-    out->size -= out->data[out->size - 1] == ',';
-    md_buffer_add(out, "}", 2);
+    out->size = close_with(at, '}') - out->data;
 }
 
 void md_json_add_frame(md_buffer *out, const md_frame *frame, md_streams streams, md_json_precision precision) {
-    static md_buffer raw; /* only the loop's thread prints frames */
     number_printer *print = precision == MD_JSON_EXACT ? md_print_exact : md_print_rounded;
-    printed_times times = {.timestamp_ms = NAN};
-    struct {
-        const char *key;
-        size_t start;
-    } members[MD_STREAM_COUNT + 2];
-    int count = 0;
-
-    raw.size = 0;
     md_streams left = frame->present & streams;
-    const char *keys[] = {"timestamp", "frequency"};
+    md_buffer_add_text(out, "{\"source\":");
+    md_json_add_text(out, frame->source);
+    md_buffer_add_text(out, ",\"api\":\"v3\",\"id\":");
+    md_json_add_text(out, frame->id);
+
     /* Readings carry the frequency, and a recording needs it for strokes and bones that come without any. */
-    double numbers[] = {frame->timestamp_ms,
-                        precision == MD_JSON_EXACT && !(left & MD_READINGS) ? frame->frequency_hz : NAN};
-    for (size_t i = 0; i < MD_COUNT(keys); i++) {
-        if (isnan(numbers[i])) continue;
-        members[count++] = (typeof(*members)){keys[i], raw.size};
-        md_json_add_number(&raw, numbers[i]);
-        md_buffer_add(&raw, "", 1);
-    }
+    bool needs_frequency = precision == MD_JSON_EXACT && !(left & MD_READINGS);
+    md_reading whole = {.timestamp_ms = frame->timestamp_ms,
+                        .frequency_hz = needs_frequency ? frame->frequency_hz : NAN};
+    printed_times times = {.timestamp_ms = NAN};
+    out->size = put_times(put(md_buffer_reserve(out, READING_BYTES), ","), &whole, &times, print) - out->data;
     while (left) {
         const md_stream_info *info = &md_stream_table[__builtin_ctz(left)];
         md_streams parts = left & (info->part ? md_streams_with_key(info->key) : -left);
-        members[count++] = (typeof(*members)){info->key, raw.size};
-        add_object(&raw, frame, parts, &times, print);
+        add_member(out, frame, parts, &times, print);
         left &= ~parts;
     }
-
-    cJSON nodes[3 + MD_COUNT(members)];
-    nodes[0] =
-        (cJSON){.type = cJSON_String, .string = "source", .valuestring = (char *)frame->source, .next = nodes + 1};
-    nodes[1] = (cJSON){.type = cJSON_Raw, .string = "api", .valuestring = "\"v3\"", .next = nodes + 2};
-    nodes[2] = (cJSON){.type = cJSON_String, .string = "id", .valuestring = (char *)frame->id};
-    for (int i = 0; i < count; i++) {
-        nodes[3 + i] =
-            (cJSON){.type = cJSON_Raw, .string = (char *)members[i].key, .valuestring = raw.data + members[i].start};
-        nodes[2 + i].next = &nodes[3 + i];
-    }
-    size_t room = raw.size + 32 * MD_COUNT(nodes) + ESCAPED_BYTES * (strlen(frame->source) + strlen(frame->id));
-    print_node(out, &(cJSON){.type = cJSON_Object, .child = nodes}, room);
+    out->data[out->size - 1] = '}';
 }

@@ -11,6 +11,9 @@ constexpr double CATCH_UP = 1.15;
 constexpr double LONGEST_WAIT_S = 1;
 constexpr size_t MOST_WAITING_BYTES = 32 << 20;
 constexpr double SETTLE_S = 0.05;
+/* A device with more than this of its own time waiting is not catching up but flooding. For as long as it does, it is
+ * left to itself, so that the others never queue behind it. */
+constexpr double LONGEST_BACKLOG_S = 10;
 
 constexpr md_streams ORDERED = MD_BIT(MD_CONTROL) | MD_BIT(MD_STATUS) | MD_STROKE;
 
@@ -20,6 +23,7 @@ typedef struct {
     double sample_s;      /* when its last sample came */
     double due_s;         /* of its last frame */
     double paced_until_s; /* so that the end of a backlog and the next steady frames do not add up */
+    double floods_until_s;
     int waiting, waiting_ordered;
 } flow;
 
@@ -100,13 +104,20 @@ void md_pacer_take(md_pacer *pacer, const md_device *device, const md_frame *fra
     /* A stated frequency may be anything, and must not switch pacing off for the others. */
     double rate_hz = md_min(frame->frequency_hz, most_hz > 0 ? most_hz : 1000);
     bool is_sample = streams & (MD_READINGS | MD_BIT(MD_IK) | MD_BIT(MD_STROKE_PREDICTION));
-    bool is_bunched = is_sample && now_s - from->sample_s < 0.5 / rate_hz;
+    bool is_bunched = is_sample && from->steady_hz > 0 && now_s - from->sample_s < 0.5 / rate_hz;
     if (is_sample) {
         from->sample_s = now_s;
         double steady_hz = (double)count_messages(md_osc_datagrams(encoded), count) * rate_hz;
         set_steady(pacer, from, from->steady_hz > 0 ? from->steady_hz + (steady_hz - from->steady_hz) / 16 : steady_hz);
     }
     if (md_frame_has(frame, MD_STATUS) && !frame->online) set_steady(pacer, from, 0);
+
+    if (from->waiting > (LONGEST_BACKLOG_S + pacer->delay_s) * md_max(rate_hz, 10) || now_s < from->floods_until_s) {
+        if (is_bunched) from->floods_until_s = now_s + SETTLE_S;
+        while (from->waiting) send_first(pacer);
+        pacer->send(pacer, encoded->bytes.data, md_osc_datagrams(encoded), count);
+        return;
+    }
 
     double due_s = now_s;
     if (pacer->delay_s > 0) due_s += pacer->delay_s - (is_sample ? device->state->tick.lateness_s : 0);

@@ -52,17 +52,17 @@ void md_device_go_offline(md_device *device, double now_s) {
 }
 
 /* A phone's slower transport can be further behind than the clock would take for mere disorder. */
-static bool trails_other_transport(const md_device *device, const md_frame *frame, md_transport transport,
+static bool trails_other_transport(const md_device *device, double timestamp_ms, md_transport transport,
                                    double arrival_s) {
     const md_device_state *state = device->state;
-    return transport != state->transport && frame->timestamp_ms < state->sample_ms && device->samples &&
+    return transport != state->transport && timestamp_ms < state->sample_ms && device->samples &&
            arrival_s - state->sample_s < 2 * device->pipeline->settings->timeout_s;
 }
 
 static md_tick tick_clock(md_device *device, md_frame *frame, md_transport transport, double arrival_s) {
     md_device_state *state = device->state;
     md_tick tick = state->tick;
-    if (trails_other_transport(device, frame, transport, arrival_s))
+    if (trails_other_transport(device, frame->timestamp_ms, transport, arrival_s))
         tick.kind = MD_TICK_LATE;
     else
         tick = md_clock_tick(&state->clock, frame->timestamp_ms, frame->frequency_hz, arrival_s);
@@ -114,10 +114,10 @@ static void mark_repeats(md_device *device, md_frame *frame, double arrival_s) {
 void md_take_frame(md_device *device, md_frame *frame, md_transport transport, double arrival_s) {
     md_device_state *state = device->state;
     bool has_sensors = frame->present & MD_SENSORS, is_stamped = !isnan(frame->timestamp_ms);
-    if (has_sensors &&
-        ((trails_other_transport(device, frame, transport, arrival_s) &&
-          md_copies_forgot(&state->copies, frame->timestamp_ms)) ||
-         md_is_copy(&state->copies, md_sample_fingerprint(frame), frame->timestamp_ms, false, transport, arrival_s))) {
+    bool is_too_old_to_tell = trails_other_transport(device, frame->timestamp_ms, transport, arrival_s) &&
+                              md_copies_forgot(&state->copies, frame->timestamp_ms);
+    if (is_too_old_to_tell || (has_sensors && md_is_copy(&state->copies, md_sample_fingerprint(frame),
+                                                         frame->timestamp_ms, false, transport, arrival_s))) {
         device->duplicates++;
         return;
     }

@@ -180,7 +180,7 @@ test('with a delay, bursts come out evenly spaced', async (t) => {
     const started = performance.now();
     id++;
     for (const burst of count(15)) {
-      await sleep(started + 80 * burst - performance.now());
+      await sleep(Math.max(started + 80 * burst - performance.now(), 0));
       for (const i of count(8)) sensor.send(sampleJson(`d${id}`, 80 * burst + 10 * i));
     }
     await until(() => receiver.at(`/d${id}/accelerometer`).length === 120);

@@ -59,10 +59,10 @@ test('Pd and Chromium get gravity within 1° of the truth, strokes and the arm',
     await new Promise((done) => (socket.onopen = done));
   });
 
-  const replay = await run(['replay', '-', '--to', `udp://127.0.0.1:${daemon.ports.osc}`, '--speed', '12'], { input: csv });
+  const replay = await run(['replay', '-', '--to', `udp://127.0.0.1:${daemon.ports.osc}`, '--speed', '10'], { input: csv });
   assert.equal(replay.status, 0, replay.stderr);
   await page.waitForFunction(() => globalThis.seen.ended);
-  await until(() => pd.lists.some((words) => words[3] === 'status' && words[4] === '0'));
+  await until(() => pd.lists.slice(-5).some((words) => words[1] === 'heartbeat' && words[3] === '0'));
 
   const truth = readTruth(csv);
   const rows = csv.trim().split('\n').length - 1;
@@ -80,7 +80,7 @@ test('Pd and Chromium get gravity within 1° of the truth, strokes and the arm',
     assert.ok(inPd(stream, count).length > 1000 && inPd(stream, count).flat().every(Number.isFinite), stream);
   }
   assert.deepEqual(pd.errors, []);
-  // At twelve times real speed, a Pd that prints every message can miss some on a busy machine.
+  // At ten times real speed, a Pd that reports every message can miss some on a busy machine.
   const heard = score(inPd('gravity', 5), truth);
   assert.ok(heard.share > 0.5, `Pd got ${heard.share} of the scored rows`);
   t.diagnostic(`RMS error: Chromium ${inBrowser.rms.toFixed(2)}°, Pd ${heard.rms.toFixed(2)}° on ${heard.share} of the rows`);

@@ -3,9 +3,10 @@ import { spawn } from 'node:child_process';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { scratch, until } from './daemon.js';
+import { scratch } from './daemon.js';
 
 export async function freeUdpPort() {
   const socket = createSocket('udp4');
@@ -15,33 +16,39 @@ export async function freeUdpPort() {
   return port;
 }
 
+/** `chain` is [text, outlet] for each object; at load, the first is told to listen and the last to connect. */
+function patchOf(chain, udpPort, tcpPort) {
+  const [loadbang, trigger, listen, connect] = [0, 1, 2, 3].map((offset) => chain.length + offset);
+  const cords = [
+    ...chain.slice(0, -1).map(([, outlet], i) => [i, outlet, i + 1]),
+    [loadbang, 0, trigger], [trigger, 1, listen], [trigger, 0, connect], [listen, 0, 0], [connect, 0, chain.length - 1],
+  ];
+  return [
+    'N canvas 0 0 400 400 10',
+    ...[...chain.map(([text]) => text), 'loadbang', 't b b'].map((text) => `X obj 0 0 ${text}`),
+    `X msg 0 0 listen ${udpPort} 127.0.0.1`,
+    `X msg 0 0 connect 127.0.0.1 ${tcpPort}`,
+    ...cords.map((cord) => `X connect ${cord.join(' ')} 0`),
+  ].map((line) => `#${line};\n`).join('');
+}
+
 /**
  * `lists` holds the words of each message that [oscparse] gave and that came through `objects`, a chain of further
- * objects, each given as its text or as [text, outlet]; `errors` holds all else that Pd printed.
+ * objects, each given as its text or as [text, outlet]. `errors` holds what Pd printed to its console.
  */
 export async function startPd(t, objects = []) {
+  const server = createServer();
+  await once(server.listen(0, '127.0.0.1'), 'listening');
   const port = await freeUdpPort();
-  const chain = ['netreceive -u -b', 'oscparse', ...objects, 'print osc'].map((object) => [object, 0].flat());
-  const lines = [
-    'N canvas 0 0 400 400 10',
-    ...[...chain.map(([text]) => text), 'loadbang', 't b b', 'print ready'].map((object) => `X obj 0 0 ${object}`),
-    `X msg 0 0 listen ${port} 127.0.0.1`,
-    ...chain.slice(0, -1).map(([, outlet], i) => `X connect ${i} ${outlet} ${i + 1} 0`),
-    ...[[0, 0, 1], [1, 1, 3], [1, 0, 2]].map(([from, outlet, to]) => `X connect ${chain.length + from} ${outlet} ${chain.length + to} 0`),
-    `X connect ${chain.length + 3} 0 0 0`,
-  ];
+  const chain = ['netreceive -u -b', 'oscparse', ...objects, 'list prepend send', 'list trim', 'netsend'];
   const patch = join(scratch(), 'listen.pd');
-  writeFileSync(patch, lines.map((line) => `#${line};\n`).join(''));
+  writeFileSync(patch, patchOf(chain.map((object) => [object, 0].flat()), port, server.address().port));
 
   const child = spawn('pd', ['-nogui', '-nosound', '-nomidi', '-noprefs', '-nrt', '-stderr', patch]);
-  t.after(() => child.kill());
+  t.after(() => child.kill('SIGKILL') && server.close());
   const pd = { to: `127.0.0.1:${port}`, lists: [], errors: [] };
-  let ready = false;
-  createInterface(child.stderr).on('line', (line) => {
-    if (line.startsWith('osc: ')) pd.lists.push(line.slice(5).replace(/^list /, '').split(' '));
-    else if (ready) pd.errors.push(line);
-    else ready = line.startsWith('ready:');
-  });
-  await until(() => ready, 'Pd to start');
+  createInterface(child.stderr).on('line', (line) => /^verbose/.test(line) || pd.errors.push(line));
+  const [socket] = await once(server, 'connection', { signal: AbortSignal.timeout(15000) });
+  createInterface(socket).on('error', () => {}).on('line', (line) => pd.lists.push(line.slice(0, -1).split(' ')));
   return pd;
 }
