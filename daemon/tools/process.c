@@ -146,6 +146,12 @@ static int run(job *work, md_playback playback) {
         md_log(MD_ERROR, "no device in the file is named %s", work->device);
         good = false;
     }
+    MD_EACH_STREAM(stream, work->csv.left_out) {
+        md_log(MD_WARNING,
+               "the table lacks some of %s, since its columns follow the settings at the start: see --filters, or use "
+               "JSON",
+               md_stream_table[stream].name);
+    }
     return md_printer_finish(&work->out) && good ? MD_EXIT_OK : MD_EXIT_FAILURE;
 }
 

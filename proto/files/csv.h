@@ -7,6 +7,7 @@ typedef struct {
     md_streams streams; /* that have columns */
     md_buffer bones;    /* MD_RIG_NAME_SIZE bytes for each that has columns */
     md_buffer scratch;
+    md_streams left_out; /* that some frame had, with no columns for them */
 } md_csv_writer;
 
 /* Gives columns to those of the rig's bones that have none yet. */

@@ -25,6 +25,8 @@ typedef struct {
     md_streams streams;              /* that have columns */
     size_t width;                    /* of the header */
     char decimal_mark;               /* 0 until a cell shows it */
+    double acceleration_sum;
+    long sample_count;
     md_buffer json;
     md_error why;
 } table;
@@ -233,6 +235,10 @@ static bool read_row(table *t) {
     /* In motiond's own tables, such a row holds a status or a rig, which the pipeline makes anew. */
     if (!frame->present) return t->places[ONLINE] != ABSENT || md_fail(&t->why, "the row has no reading");
     if (!md_decoder_finish(decoder, frame)) return md_fail(&t->why, "%s", decoder->error.text);
+    if (md_frame_has(frame, MD_ACCELEROMETER)) {
+        t->acceleration_sum += md_length(md_frame_vec3(frame, MD_ACCELEROMETER));
+        t->sample_count++;
+    }
     md_reader_give_frames(t->reader);
     return true;
 }
@@ -276,6 +282,18 @@ static void read_rows(table *t) {
     }
 }
 
+/* Nothing falls freely for long. */
+static void check_units(const table *t) {
+    constexpr long ENOUGH_SAMPLES = 100;
+    if (t->sample_count < ENOUGH_SAMPLES) return;
+    double mean = t->acceleration_sum / (double)t->sample_count;
+    t->reader->file.line = 0;
+    if (mean > 0.5 && mean < 3)
+        md_reader_complain(t->reader, MD_FAULT_WARNING,
+                           "the acceleration averages %.2f, as if in g: it must be in m/s², and rotation in rad/s",
+                           mean);
+}
+
 bool md_read_csv(md_reader *reader, md_span line, md_error *nearly) {
     if (line.size > (size_t)reader->limits.message_bytes) return false;
     table t = {.reader = reader};
@@ -292,6 +310,7 @@ bool md_read_csv(md_reader *reader, md_span line, md_error *nearly) {
                                                   : "columns named ax, ay and az, for the acceleration in m/s²");
     }
     if (is_header) read_rows(&t);
+    check_units(&t);
     md_row_free(&t.row);
     md_arena_free(&t.names_arena);
     md_buffer_free(&t.json);

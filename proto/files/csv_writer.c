@@ -102,8 +102,8 @@ static void add_stroke(md_buffer *out, const md_frame *frame) {
     add_points(out, stroke.prediction, stroke.prediction_count, stroke.origin_ms);
 }
 
-static void add_bones(const md_csv_writer *writer, md_buffer *out, const md_frame *frame) {
-    int count = md_frame_has(frame, MD_IK) ? frame->bone_count : 0;
+static void add_bones(md_csv_writer *writer, md_buffer *out, const md_frame *frame) {
+    int count = md_frame_has(frame, MD_IK) ? frame->bone_count : 0, written = 0;
     for (int column = 0, bone = 0; column < bone_count(writer); column++) {
         /* The bones mostly come in the order of the columns, so the search starts after the last one found. */
         int tried = 0;
@@ -111,10 +111,13 @@ static void add_bones(const md_csv_writer *writer, md_buffer *out, const md_fram
         double values[MD_MAX_FIELDS];
         if (tried < count) md_stream_values(frame, MD_IK, bone++ % count, values);
         add_cells(out, tried < count ? values : nullptr, md_stream_table[MD_IK].field_count, md_print_rounded);
+        written += tried < count;
     }
+    if (written < count) writer->left_out |= MD_BIT(MD_IK);
 }
 
 void md_csv_add_row(md_csv_writer *writer, md_buffer *out, const md_frame *frame) {
+    writer->left_out |= frame->present & ~(writer->streams | MD_BIT(MD_CONTROL));
     md_json_add_number(out, frame->timestamp_ms);
     md_buffer_add_text(out, ",");
     md_cell_add_text(out, frame->source);

@@ -95,6 +95,8 @@ test('a file that cannot be read rightly is refused with the cause', async (t) =
   const seconds = await processText(table(HEADER, ROWS.map(([time, ...rest]) => [time / 1000, ...rest])));
   assert.match(seconds.stderr, /seem to be seconds/);
   assert.equal(seconds.status, 1);
+  const inG = await processText(table(HEADER.slice(0, 4), range(100, (i) => [10 * i, 0, 0, 1])));
+  assert.match(inG.stderr, /as if in g/);
   const missing = await tool(['process', scratchFile()]);
   assert.match(missing.stderr, /No such file/);
   assert.equal(missing.status, 1);
@@ -248,6 +250,12 @@ test('CSV output holds what JSON output does, stays text, and reads back', async
   });
   const inputOf = ({ id, timestamp, accelerometer, gyroscope, control, gravity }) => [id, timestamp, accelerometer, gyroscope, control, gravity];
   assert.deepEqual((await clean(processText(csv.stdout))).frames.map(inputOf), frames.map(inputOf));
+});
+
+test('a stream that the table has no columns for is reported', async () => {
+  const { stdout } = await clean(processText(PLAIN, '--set', 'ik.rig=chain'));
+  const passed = await processText(stdout, '--filters', 'gravity', '--format', 'csv');
+  assert.match(passed.stderr, /lacks some of aim[^]*lacks some of ik/);
 });
 
 test('a BVH holds one body, which --device chooses', async () => {
