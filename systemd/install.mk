@@ -32,5 +32,6 @@ uninstall: ## Remove what install put there, but a settings file that was edited
 
 deb: $(BUILD)/motiond ## Build a Debian package in the build folder
 	rm -rf $(BUILD)/deb
-	$(MAKE) install DESTDIR=$(BUILD)/deb/debian/motiond PREFIX=/usr SYSCONFDIR=/etc
+	$(MAKE) --silent install DESTDIR=$(BUILD)/deb/debian/motiond PREFIX=/usr SYSCONFDIR=/etc
 	systemd/deb/pack.sh $(BUILD)/deb $(VERSION)
+	@ls $(BUILD)/motiond_$(VERSION)_*.deb

@@ -21,4 +21,4 @@ printf 'motiond (%s) unstable; urgency=medium\n\n  * See CHANGELOG.md.\n\n -- %s
     "$2" "$(sed -n 's/^Maintainer: //p' debian/control)" "$(date -R)" >debian/changelog
 dpkg-shlibdeps $root/usr/bin/motiond
 dpkg-gencontrol -P$root
-dpkg-deb --root-owner-group --build $root ..
+dpkg-deb --root-owner-group --build $root .. >/dev/null
