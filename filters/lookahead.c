@@ -26,9 +26,9 @@ constexpr double SPIKE_MEMORY_S = 0.15;  /* of what is usual */
 constexpr double RATE_SLEW = 10;         /* rad/s², never a spike */
 constexpr double ACCELERATION_SLEW = 50; /* m/s³, never a spike */
 constexpr double REACH_RATIO = 3;        /* usual changes that the predicted rate may lie from the present one */
-constexpr double TREND_S = 0.05;
-constexpr double REST_RATE = 0.04; /* rad/s; below it the lead fades out, and with it the gyroscope's noise */
-constexpr double FULL_ACTIVITY = 50;
+constexpr double TREND_S = 0.05;         /* smooths the rate that tells motion from rest */
+constexpr double REST_RATE = 0.04;       /* rad/s; below it the lead fades out, and with it the gyroscope's noise */
+constexpr double FULL_ACTIVITY = 50;     /* no more is held, so rest comes as soon after a fast gesture */
 
 static void despike(md_despiked *signal, md_vec3 value, double slew, double period_s) {
     double allowed = slew * period_s + SPIKE_RATIO * sqrt(signal->change_squared);

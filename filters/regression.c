@@ -1,6 +1,6 @@
 #include "filters/regression.h"
 
-constexpr int INPUTS = MD_REGRESSION_INPUTS;
+enum { INPUTS = MD_REGRESSION_INPUTS }; /* without optimisation the pragma takes no constexpr object */
 
 void md_regression_init(md_regression *regression, double variance) {
     *regression = (md_regression){.trace_limit = INPUTS * variance};

@@ -1,26 +1,17 @@
 /* Times the stroke model, the pen and the look-ahead, and scales each to a reference core. */
 #include "filters/aim.h"
 #include "filters/pen.h"
+#include "tests/bench/timing.h"
 #include "tests/unit/stroke_defaults.h"
 #include <stdio.h>
-#include <time.h>
 
 constexpr int SAMPLES = 20000;
-constexpr int ROUNDS = 25;
 constexpr int CIRCLE = 100; /* samples in a turn, which takes a second */
 constexpr double PERIOD_S = 0.01;
-constexpr double REFERENCE_CHAIN_NS = 1.33; /* on the core where the Rust original takes 530 ns */
 constexpr double MODEL_TARGET_NS = 250;
 
 static md_pen_input circle[CIRCLE];
 static md_pen_output output;
-static volatile double sink;
-
-static void run_chain(void) {
-    double value = sink;
-    for (int i = 0; i < SAMPLES * 100; i++) value = value * 0.999999 + 1e-7;
-    sink = value;
-}
 
 static void run_model(void) {
     md_stroke stroke = {};
@@ -55,24 +46,8 @@ static void run_lookahead(void) {
     }
 }
 
-static double cpu_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
-
-static double best_ns_per_sample(void (*run)(void)) {
-    double best = INFINITY;
-    for (int round = 0; round < ROUNDS; round++) {
-        double start = cpu_ns();
-        run();
-        best = md_min(best, cpu_ns() - start);
-    }
-    return best / SAMPLES;
-}
-
 static void report(const char *name, void (*run)(void), double chain_ns) {
-    double ns = best_ns_per_sample(run);
+    double ns = best_ns(run) / SAMPLES;
     printf("%-34s %4.0f ns a sample, %4.0f ns in proportion\n", name, ns, ns * REFERENCE_CHAIN_NS / chain_ns);
 }
 
@@ -84,7 +59,7 @@ int main(void) {
                                    .rate = md_scale((md_vec3){across, 0, up}, 0.3 * 2 * M_PI),
                                    .position = {5 * across, 5 * up}};
     }
-    double chain_ns = best_ns_per_sample(run_chain) / 100;
+    double chain_ns = chain_step_ns();
     printf("calibration chain: %.2f ns a step here, %.2f on the reference core\n", chain_ns, REFERENCE_CHAIN_NS);
     report("stroke update and prediction", run_model, chain_ns);
     printf("  with %.1f predicted points; the target is %.0f ns\n", (double)output.prediction_count / SAMPLES,
