@@ -1,5 +1,6 @@
 #include "daemon/bridge.h"
 #include "daemon/api/commands.h"
+#include "daemon/api/files.h"
 #include "daemon/api/oscquery.h"
 #include "daemon/net/announce.h"
 #include "daemon/net/listeners.h"
@@ -8,6 +9,7 @@
 #include "daemon/output/feeds.h"
 #include "daemon/saver.h"
 #include <stdlib.h>
+#include <unistd.h>
 
 double md_bridge_clock(md_bridge *bridge) {
     uint64_t microseconds = (uv_hrtime() - bridge->started_ns) / 1000; /* whole, to keep recordings short */
@@ -145,13 +147,23 @@ static void before_sleep(uv_prepare_t *handle) {
     uv_timer_start(&bridge->wake, wake, (uint64_t)ceil(1000 * md_max(due_s - md_bridge_clock(bridge), 0)), 0);
 }
 
+/* A service starts again and again with the same settings file, so a recording named there takes the next free
+ * number, and is no reason to stay down. */
 static bool record_from_start(md_bridge *bridge) {
-    const char *file = bridge->settings->record_file;
-    md_error error;
-    int descriptor = file ? md_recording_create(file, &error) : 0;
-    if (descriptor < 0) md_log(MD_ERROR, "%s", error.text);
-    if (file && descriptor >= 0) md_bridge_start_recording(bridge, descriptor, file);
-    return descriptor >= 0;
+    const char *named = bridge->settings->record_file;
+    if (!named) return true;
+    bool is_option = bridge->settings->record_file_is_option;
+    const char *dot = strrchr(md_file_name(named), '.'), *ending = dot ? dot : "";
+    char *file = md_strdup(named);
+    for (int number = 2; !is_option && !access(file, F_OK); number++) {
+        free(file);
+        file = md_format("%.*s-%d%s", (int)(strlen(named) - strlen(ending)), named, number, ending);
+    }
+    int descriptor = md_recording_create(file, &bridge->recording.failure);
+    if (descriptor < 0) md_log(MD_ERROR, "%s", bridge->recording.failure.text);
+    if (descriptor >= 0) md_bridge_start_recording(bridge, descriptor, file);
+    free(file);
+    return descriptor >= 0 || !is_option;
 }
 
 bool md_bridge_start(md_bridge *bridge) {

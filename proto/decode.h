@@ -53,7 +53,7 @@ typedef struct {
     struct md_json_shapes *shapes;
 } md_decoder;
 
-[[nodiscard]] bool md_decode_osc(md_decoder *decoder, const void *packet, size_t size);
+[[nodiscard]] bool md_decode_osc(md_decoder *decoder, const void *bytes, size_t size);
 /* One frame, or an array of them. */
 [[nodiscard]] bool md_decode_json(md_decoder *decoder, const char *text, size_t size);
 void md_decoder_free(md_decoder *decoder);
@@ -69,7 +69,8 @@ void md_decoder_reset(md_decoder *decoder);
 [[nodiscard]] bool md_decoder_begin(md_decoder *decoder, size_t size);
 [[gnu::format(printf, 3, 4), gnu::cold]] bool md_refuse(md_decoder *decoder, md_refusal refusal, const char *format,
                                                         ...);
-md_frame *md_decoder_add_frame(md_decoder *decoder, const char *source, const char *id, md_dialect dialect);
+[[gnu::returns_nonnull]] md_frame *md_decoder_add_frame(md_decoder *decoder, const char *source, const char *id,
+                                                        md_dialect dialect);
 /* Borrows the name and the atoms. */
 [[nodiscard]] bool md_decoder_add_control(md_decoder *decoder, md_frame *frame, const char *name, const md_atom *atoms,
                                           int count, bool is_array);

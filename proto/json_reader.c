@@ -70,7 +70,8 @@ static bool fill(md_decoder *decoder, const shape *known, const char *at, const 
 /* The place of the closing quote, or 0 at an escape that cJSON would silently cut the string short at. */
 static size_t string_end(const char *text, size_t at, size_t size) {
     for (; at < size && text[at] != '"'; at++) {
-        if (text[at] != '\\' || text[++at] != 'u') continue;
+        if (text[at] != '\\') continue;
+        if (text[++at] != 'u') continue;
         if (strspn(text + at + 1, "0123456789abcdefABCDEF") < 4 || !strncmp(text + at + 1, "0000", 4)) return 0;
     }
     return at < size ? at : size;

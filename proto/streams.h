@@ -73,7 +73,7 @@ typedef struct {
     bool is_array;      /* JSON lists its values instead of naming them */
     int required_count; /* fields after these may be missing from input, and are then `fallback` */
     const double *fallback;
-    md_filter filter; /* the filter that replaces it, or 0 */
+    unsigned filter; /* the md_filter that replaces it, or 0 */
     const char *help;
 } md_stream_info;
 

@@ -37,4 +37,4 @@ bool md_is_private(md_host host);
 bool md_may_publish(md_access *access, md_host host);
 bool md_may_command_by_osc(md_access *access, md_host host);
 /* Why a request may not do this, and what to do about it; nullptr if it may. */
-const char *md_access_refusal(md_access *access, const md_credentials *credentials, md_right right);
+const char *md_access_refusal(md_access *access, const md_credentials *who, md_right right);

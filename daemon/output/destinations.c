@@ -1,8 +1,8 @@
 #include "daemon/output/destinations.h"
 #include <stdlib.h>
 
-#define EACH(destination, all)                                                                                         \
-    for (md_destination *destination = (all)->first; destination; destination = (destination)->next)
+#define EACH_DESTINATION(all)                                                                                          \
+    for (md_destination *destination = (all)->first; destination; destination = destination->next)
 
 static bool same_format(md_osc_format a, md_osc_format b) {
     return a.shape == b.shape && a.streams == b.streams && a.rebase == b.rebase && a.bundle_bytes == b.bundle_bytes;
@@ -94,12 +94,12 @@ void md_destinations_free(md_destinations *all) {
 void md_destinations_offer(md_destinations *all, md_device *device, const md_frame *frame) {
     all->offered = frame;
     all->is_encoded = false;
-    EACH(destination, all) md_route_offer(&destination->route, device, frame);
+    EACH_DESTINATION(all) md_route_offer(&destination->route, device, frame);
     all->offered = nullptr;
 }
 
 void md_destinations_forget(md_destinations *all, md_device *device) {
-    EACH(destination, all) {
+    EACH_DESTINATION(all) {
         md_route_forget(&destination->route, device);
         md_pacer_forget(&destination->pacer, device);
     }
@@ -108,16 +108,16 @@ void md_destinations_forget(md_destinations *all, md_device *device) {
 void md_destinations_tell(md_destinations *all, const char *address, const md_atom *atoms, int count) {
     md_osc_start(&all->encoded, MD_OSC_BARE);
     md_osc_put_atoms(&all->encoded, address, atoms, count);
-    EACH(destination, all) md_peer_add(destination->peer, all->encoded.bytes.data, md_osc_datagrams(&all->encoded), 1);
+    EACH_DESTINATION(all) md_peer_add(destination->peer, all->encoded.bytes.data, md_osc_datagrams(&all->encoded), 1);
 }
 
-void md_destinations_flush(md_destinations *all) { EACH(destination, all) md_peer_flush(destination->peer); }
+void md_destinations_flush(md_destinations *all) { EACH_DESTINATION(all) md_peer_flush(destination->peer); }
 
 void md_destinations_beat(md_destinations *all) {
     double now_s = all->bridge->now_s, values[] = {floor(now_s), md_pipeline_online_count(all->bridge->pipeline)};
     md_osc_start(&all->encoded, MD_OSC_BARE);
     md_osc_put(&all->encoded, nullptr, 0, "ii", values, "/motiond/heartbeat");
-    EACH(destination, all) {
+    EACH_DESTINATION(all) {
         md_peer_beat(destination->peer, &all->encoded.bytes);
         destination->messages_hz =
             (double)(destination->peer->sent - destination->sent_at_beat) / md_max(now_s - all->beat_s, 0.5);
@@ -127,7 +127,7 @@ void md_destinations_beat(md_destinations *all) {
 }
 
 bool md_destinations_sent(md_destinations *all, md_host host, int port) {
-    EACH(destination, all) {
+    EACH_DESTINATION(all) {
         if (destination->peer->own_port == port) return md_is_this_machine(&all->bridge->access, host);
     }
     return false;

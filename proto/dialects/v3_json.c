@@ -129,22 +129,25 @@ static bool take_stream(md_decoder *decoder, md_frame *frame, md_stream stream, 
     }
 }
 
+static bool take_name(md_decoder *decoder, const cJSON *member, const char **name) {
+    char digits[MD_NUMBER_BYTES];
+    if (member->type == cJSON_String)
+        *name = member->valuestring;
+    else if (member->type == cJSON_Number && isfinite(member->valuedouble))
+        *name = md_arena_text(&decoder->arena, digits, md_print_exact(digits, member->valuedouble) - digits);
+    else
+        return md_refuse(decoder, MD_REFUSED_MALFORMED, "the %s must be text", member->string);
+    return true;
+}
+
 /* Takes the keys that say whose frame it is, and when. */
-static bool take_heading_keys(md_decoder *decoder, md_frame *frame, const cJSON *object) {
+static bool take_sender(md_decoder *decoder, md_frame *frame, const cJSON *object) {
     const cJSON *api = nullptr;
     double gyroscope_scale = 1;
     for (const cJSON *member = object->child; member; member = member->next) {
-        const char *key = member->string, **name = same(key, "id")       ? &frame->id
-                                                   : same(key, "source") ? &frame->source
-                                                                         : nullptr;
-        if (name && member->type == cJSON_String) {
-            *name = member->valuestring;
-        } else if (name && member->type == cJSON_Number && isfinite(member->valuedouble)) {
-            char digits[MD_NUMBER_BYTES];
-            *name = md_arena_text(&decoder->arena, digits, md_print_exact(digits, member->valuedouble) - digits);
-        } else if (name) {
-            return md_refuse(decoder, MD_REFUSED_MALFORMED, "the %s must be text", key);
-        }
+        const char *key = member->string;
+        if (same(key, "id") && !take_name(decoder, member, &frame->id)) return false;
+        if (same(key, "source") && !take_name(decoder, member, &frame->source)) return false;
         if (same(key, "api")) api = member;
         if (same(key, "timestamp")) frame->timestamp_ms = number_of(member);
         if (same(key, "frequency")) frame->frequency_hz = number_of(member);
@@ -160,7 +163,7 @@ static bool take_heading_keys(md_decoder *decoder, md_frame *frame, const cJSON 
 
 static bool take_object(md_decoder *decoder, md_frame *frame, const cJSON *object) {
     if (!cJSON_IsObject(object)) return md_refuse(decoder, MD_REFUSED_UNKNOWN, "a frame must be a JSON object");
-    if (!take_heading_keys(decoder, frame, object)) return false;
+    if (!take_sender(decoder, frame, object)) return false;
     bool known = false, has_v2_keys = false;
     for (const cJSON *member = object->child; member; member = member->next) {
         const char *key = member->string;
