@@ -19,6 +19,7 @@ constexpr double TILT_WALK = 1e-4;
 constexpr double REST_TILT_WALK = 1e-3; /* lets a resting device settle on its accelerometer */
 constexpr double GYROSCOPE_BIAS_WALK = 5e-5;
 constexpr double ACCELEROMETER_BIAS_WALK = 5e-4;
+constexpr double UNRESTED_HEADING_WALK = 0.04; /* motion alone tells little of the bias about the vertical */
 constexpr double GAIN_WALK = 3e-5;
 
 /* Variances that motion adds. */
@@ -302,6 +303,7 @@ void md_fusion_update(md_fusion *fusion, md_vec3 gyroscope, md_vec3 acceleromete
     fusion->stretch.guessed += fusion->doubt;
     md_rest_update(&fusion->rest, gyroscope, accelerometer, rows * period_s);
     if (fusion->levelling_s > 0) fusion->doubt += period_s; /* north cannot be told before the vertical is */
+    if (!fusion->has_rested) fusion->doubt += square(UNRESTED_HEADING_WALK) * rows * period_s;
     if (fusion->stretch.duration_s >= STRETCH_S) correct(fusion);
     fusion->orientation = md_multiply(fusion->output_turn, fusion->integrated);
     fusion->rate = md_apply(&fusion->gain, md_sub(gyroscope, fusion->gyroscope_bias));
