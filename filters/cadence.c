@@ -55,7 +55,7 @@ static md_cadence_run judge(md_cadence *cadence, double stated_s) {
     bool tight = spread_s < GRID_TOLERANCE * grid_s || (rounded && spread_s < 0.55 * MD_ROUNDING_S);
     bool plausible = 3 * singles >= count && 16 * bunched <= count && mean_s < 3 * grid_s;
     if (!tight || !plausible) return (md_cadence_run){cadence->span_s, cadence->count, sqrt(off_mean / count)};
-    return (md_cadence_run){cadence->span_s, md_max(cadence->count, round(cadence->span_s * rows / sum_s)), spread_s};
+    return (md_cadence_run){cadence->span_s, round(cadence->span_s * rows / sum_s), spread_s};
 }
 
 static void adopt(md_cadence *cadence, md_cadence_run run) {

@@ -11,8 +11,11 @@ constexpr double STALL_S = 1;     /* the longest that a network holds a packet b
 constexpr int LATE_RUN = 16;      /* this many late samples in a row are a clock set back */
 constexpr double JUMP_S = 864000; /* a longer leap is a clock that was set, and no time that passed */
 constexpr double WRAP_MS = 0x1p32;
-constexpr double PULL = 0.02;          /* share of the time owed that a step makes up */
-constexpr double LONGEST_LEAD_S = 0.3; /* of a rebuilt clock over the arrivals */
+constexpr double PULL = 0.02;             /* share of the time owed that a step makes up */
+constexpr double LONGEST_LEAD_S = 0.3;    /* of a rebuilt clock over the arrivals */
+constexpr double CREEP = 0.002;           /* periods a sample */
+constexpr double MISPLACED_MEMORY = 1000; /* samples */
+constexpr double MISPLACED_CAUTION = 3;   /* such rows come in runs, and others go unseen */
 constexpr double TRAVEL_MEMORY_S = 5;
 
 static bool is_silence(double interval_s, double least_s, double period_s) {
@@ -24,7 +27,7 @@ static md_tick restart(md_clock *clock, double elapsed_s, double period_s) {
     clock->owed_s = 0;
     clock->travel.count = 0;
     clock->backlog.count = clock->late_run = clock->equal_run = 0;
-    return (md_tick){MD_TICK_RESTART, 1, clock->device_ms / 1000, period_s, 0};
+    return (md_tick){MD_TICK_RESTART, 1, clock->device_ms / 1000, period_s, 0, 0};
 }
 
 /* Returns the lateness of this sample. */
@@ -60,7 +63,7 @@ static md_tick step_evenly(md_clock *clock, double elapsed_s, double period_s) {
     clock->device_ms += 1000 * elapsed_s;
     double time_s = clock->device_ms / 1000, last_s = clock->last.time_s;
     if (time_s <= last_s) time_s = last_s + md_min(1e-3, period_s / 2);
-    return (md_tick){MD_TICK_NEXT, (int)rows, time_s, step_s / rows, 0};
+    return (md_tick){MD_TICK_NEXT, (int)rows, time_s, step_s / rows, 0, 0};
 }
 
 static md_tick follow_timestamp(md_clock *clock, double timestamp_ms, double stated_s) {
@@ -69,7 +72,7 @@ static md_tick follow_timestamp(md_clock *clock, double timestamp_ms, double sta
     double elapsed_s = elapsed_ms / 1000;
     if (elapsed_s < 0 && elapsed_s > -STALL_S - 2 * period_s && ++clock->late_run < LATE_RUN) {
         md_cadence_lose(&clock->cadence, -1);
-        return (md_tick){MD_TICK_LATE, 1, clock->last.time_s, clock->last.period_s, 0};
+        return (md_tick){MD_TICK_LATE, 1, clock->last.time_s, clock->last.period_s, 0, 0};
     }
     clock->late_run = 0;
     clock->stamp_ms = timestamp_ms;
@@ -132,10 +135,11 @@ static md_tick follow_arrival(md_clock *clock, double arrival_s, double stated_s
     }
     double spread_s = md_min(clock->cadence.agreed.spread_s, 2 * period_s);
     double lateness_s = arrival_s - clock->due_s - period_s;
+    bool was_behind = clock->backlog.count > 0;
     double rows = 1 + confirm_loss(&clock->backlog, lateness_s, arrival_s, period_s, spread_s);
     double step_s = rows * period_s;
     /* Creeping later keeps the due time on the quickest arrivals if the period is a little short. */
-    double due_s = md_min(arrival_s, clock->due_s + step_s + 0.002 * period_s);
+    double due_s = md_min(arrival_s, clock->due_s + step_s + CREEP * period_s);
     lateness_s = arrival_s - due_s;
     clock->owed_s += due_s - clock->due_s - step_s;
     clock->due_s = due_s;
@@ -143,11 +147,13 @@ static md_tick follow_arrival(md_clock *clock, double arrival_s, double stated_s
     double advance_s = md_max(step_s + md_min(PULL * clock->owed_s, clock->owed_s + LONGEST_LEAD_S), SHORTEST_STEP_S);
     clock->owed_s -= advance_s - step_s;
     if (clock->cadence.mature && arrivals_tell_period(clock, stated_s)) step_s = advance_s;
+    clock->misplaced += ((was_behind ? md_min(rows - 1, 4) : 0) - clock->misplaced) / MISPLACED_MEMORY;
+    double doubt_s = MISPLACED_CAUTION * sqrt(clock->misplaced) * period_s;
     bool caught_up = lateness_s < 2 * period_s + 2 * spread_s || rows > 1;
     bool settled = caught_up && (interval_s > period_s / 2 || clock->cadence.count >= 4 * MD_CADENCE_BLOCK);
     md_cadence_add(&clock->cadence, interval_s, stated_s, settled);
 
-    md_tick tick = {MD_TICK_NEXT, (int)rows, clock->last.time_s + advance_s, step_s / rows, lateness_s};
+    md_tick tick = {MD_TICK_NEXT, (int)rows, clock->last.time_s + advance_s, step_s / rows, lateness_s, doubt_s};
     if (is_silence(step_s, BRIDGED_S, period_s)) tick.kind = MD_TICK_RESTART, tick.rows = 1;
     return tick;
 }

@@ -16,6 +16,7 @@ typedef struct {
     double time_s;     /* 0 at the first sample; grows with every tick that is not late, through restarts too */
     double period_s;   /* > 0 */
     double lateness_s; /* >= 0: how much longer than the quickest recent samples this one took to arrive */
+    double doubt_s;    /* >= 0: deviation of the step from the truth, where samples may be lost unseen */
 } md_tick;
 
 typedef struct {
@@ -49,7 +50,8 @@ typedef struct {
     double owed_s;    /* time that has passed and is not yet in the steps */
     double arrival_s, longest_gap_s, last_gap_s;
     md_travel travel;
-    double due_s; /* without timestamps: when the latest sample would have come at the quickest */
+    double due_s;     /* without timestamps: when the latest sample would have come at the quickest */
+    double misplaced; /* the recent share of rows that were found lost only some samples later */
     md_backlog backlog;
     md_cadence cadence;
 } md_clock;

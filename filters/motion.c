@@ -58,7 +58,7 @@ static double orient(md_motion *motion, md_tick tick, double step_s) {
     }
     if (motion->fusing) {
         if (!fused) md_fusion_restart(&motion->fusion, estimate->steady, motion->tilt.still_s);
-        md_fusion_update(&motion->fusion, motion->gyroscope, motion->accelerometer, tick.rows, tick.period_s);
+        md_fusion_update(&motion->fusion, motion->gyroscope, motion->accelerometer, tick);
         estimate->steady = motion->fusion.orientation;
         estimate->rate = motion->fusion.rate;
         return motion->fusion.doubt;

@@ -293,9 +293,12 @@ static double clipping_variance(md_fusion *fusion, md_vec3 gyroscope, double per
     return fusion->clipped_s > period_s ? md_dot(gyroscope, gyroscope) * md_min(fusion->clipped_s, 0.1) * period_s : 0;
 }
 
-void md_fusion_update(md_fusion *fusion, md_vec3 gyroscope, md_vec3 accelerometer, int rows, double period_s) {
+void md_fusion_update(md_fusion *fusion, md_vec3 gyroscope, md_vec3 accelerometer, md_tick tick) {
+    int rows = tick.rows;
+    double period_s = tick.period_s;
     double keep = md_max(0.9, 1 - period_s / GAP_MEMORY_S);
-    fusion->doubt = clipping_variance(fusion, gyroscope, period_s);
+    fusion->doubt =
+        clipping_variance(fusion, gyroscope, period_s) + md_dot(gyroscope, gyroscope) * square(tick.doubt_s);
     if (rows == 1)
         take_row(fusion, gyroscope, accelerometer, period_s, keep);
     else

@@ -1,6 +1,7 @@
 /* Orientation from a gyroscope and an accelerometer. The gyroscope is integrated; a hand cannot keep gaining speed, so
  * the velocity that builds up tells a Kalman filter the tilt and both sensors' faults. See docs/accuracy.md. */
 #pragma once
+#include "filters/clock.h"
 #include "filters/orientation/gaps.h"
 #include "filters/orientation/kalman.h"
 #include "filters/orientation/rest.h"
@@ -47,7 +48,7 @@ void md_fusion_init(md_fusion *fusion, md_vec3 gyroscope_bias, double expected_s
 /* Finds the vertical anew, and keeps the heading of `orientation` and what is known of the sensors.
  * `still_s` is for how long the accelerometer has already agreed with that orientation. */
 void md_fusion_restart(md_fusion *fusion, md_quat orientation, double still_s);
-/* Takes a sample that comes `rows` periods after the last. */
-void md_fusion_update(md_fusion *fusion, md_vec3 gyroscope, md_vec3 accelerometer, int rows, double period_s);
+/* Takes a sample that follows the last. */
+void md_fusion_update(md_fusion *fusion, md_vec3 gyroscope, md_vec3 accelerometer, md_tick tick);
 /* The gyroscope's bias and scale; false while neither has been measured. */
 [[nodiscard]] bool md_fusion_recall(const md_fusion *fusion, md_vec3 *gyroscope_bias, double *scale);

@@ -1,7 +1,7 @@
 #include "filters/intensity.h"
 #include "tests/unit/unit.h"
 
-static md_tick at(md_tick_kind kind, double time_s) { return (md_tick){kind, 1, time_s, 0.01, 0}; }
+static md_tick at(md_tick_kind kind, double time_s) { return (md_tick){kind, 1, time_s, 0.01, 0, 0}; }
 
 TEST(a_ramp_builds_up_from_the_first_full_window) {
     for (int window = 2; window <= MD_INTENSITY_MAX_WINDOW; window++) {
