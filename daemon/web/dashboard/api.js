@@ -22,7 +22,7 @@ import { notify } from './dom.js';
  * @property {'trusted' | 'disturbed' | null} magnetometer
  * @property {string[]} streams
  * @property {{name: string, osc: string}[]} controls
- * @property {{name: string, length: number}[]} bones
+ * @property {{name: string, length: number | null}[]} bones another daemon’s have no known length
  */
 
 /**

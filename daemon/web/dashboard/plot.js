@@ -83,19 +83,20 @@ export function livePlot() {
       const channel = channels[choice.selectedIndex];
       const values = channel?.read(frame)?.slice(0, MOST_LINES).map(Number);
       if (!values) return;
-      plot ??= createPlot(channel, values.length);
       const nowS = performance.now() / 1000;
       const stampS = frame.timestamp === undefined ? nowS - clockOffsetS : frame.timestamp / 1000;
       if (stampS + clockOffsetS > nowS || stampS + clockOffsetS < nowS - LONGEST_GAP_S) clockOffsetS = nowS - stampS;
+      if (stampS < (times.at(-1) ?? -Infinity) - LONGEST_GAP_S) clear(); // the device has restarted
+      plot ??= createPlot(channel, values.length);
       const previousS = times.at(-1) ?? -Infinity;
-      const timeS = Math.max(stampS + clockOffsetS, previousS);
+      const timeS = Math.max(stampS, previousS);
       if (holds()) append(timeS, lastValues());
       else if (timeS - previousS > LONGEST_GAP_S) append(timeS, []);
       append(timeS, values.map((value) => (Number.isFinite(value) ? value : null)));
     },
     draw() {
       if (!plot) return;
-      const nowS = performance.now() / 1000;
+      const nowS = performance.now() / 1000 - clockOffsetS;
       if (holds()) append(nowS, lastValues());
       if (plot.width !== holder.clientWidth) plot.setSize({ width: holder.clientWidth, height: HEIGHT });
       plot.setData([times.map((time) => time - nowS), ...lines]);

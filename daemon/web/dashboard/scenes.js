@@ -39,8 +39,8 @@ function stage(canvas) {
       camera.updateProjectionMatrix();
       camera.position.set(Math.sin(azimuth), -Math.cos(azimuth), ELEVATION).setLength(4 * radius).z += height;
       camera.lookAt(0, 0, height);
-      floor.position.z = height - 0.75 * radius;
-      floor.scale.setScalar(0.8 * radius);
+      floor.position.z = height - 0.62 * radius;
+      floor.scale.setScalar(0.7 * radius);
       renderer.render(scene, camera);
     },
     close() {
@@ -100,7 +100,7 @@ export function rigScene(canvas) {
         if (!bone) return;
         limb.position.fromArray(bone.position);
         limb.quaternion.fromArray(bone.quaternion);
-        limb.children[0].scale.y = bones[index].length;
+        limb.children[0].scale.y = bones[index].length ?? 0;
         const { x, y, z } = limb.position;
         [low, high, reach] = [Math.min(low, z), Math.max(high, z), Math.max(reach, Math.hypot(x, y))];
       });
