@@ -50,6 +50,7 @@ static const command commands[] = {
      "  --body                    One whole dancer, with a sensor on each limb\n"
      "  --truth FILE              Write that dancer's true pose\n"},
     {"status", md_run_status, "[options]", "Print a running daemon's devices, destinations and dashboard link",
+     "  --qr                      Also print a code that sets CoMote up in one scan\n"
      "  --http [HOST:]PORT        Where the daemon listens (8901)\n"
      "  -c, --config FILE         The settings file that it runs with\n" STATE_HELP},
     {"check", md_run_check, "[options]", "Validate the settings and print those in force",
