@@ -14,7 +14,7 @@ LIBRARIES := liblo libwebsockets libcjson libuv inih libqrencode openssl avahi-c
 PACKAGES := pkg-config liblo-dev libwebsockets-dev libwebsockets-evlib-uv libcjson-dev libuv1-dev libinih-dev \
 	libqrencode-dev libssl-dev libavahi-client-dev uthash-dev
 TEST_PACKAGES := libcmocka-dev chromium fonts-dejavu-core puredata-core supercollider-language supercollider-server \
-	jackd2 python3 iproute2 strace systemd dbus avahi-daemon avahi-utils dpkg-dev git man-db \
+	jackd2 python3 iproute2 strace time libfaketime systemd dbus avahi-daemon avahi-utils dpkg-dev git man-db \
 	clang-22 clang-format-22 clang-tidy-22 libclang-rt-22-dev
 
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wno-format-nonliteral -Wmissing-prototypes -Werror
@@ -95,7 +95,7 @@ sanitize: ## Run every test under ASan and UBSan
 	SANITIZED=1 $(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
 
 lint: tidy node_modules/.package-lock.json ## Check formatting, lint everything and check the JavaScript's types
-	clang-format-22 --dry-run --Werror $(C_FILES)
+	@clang-format-22 --dry-run --Werror $(C_FILES)
 	npx eslint --max-warnings 0 .
 	npx tsc --checkJs --project .
 
@@ -105,7 +105,7 @@ tidy/%.c: %.c
 	@clang-tidy-22 --quiet $< -- $(LANGUAGE)
 
 format: ## Format the C
-	clang-format-22 -i $(C_FILES)
+	@clang-format-22 -i $(C_FILES)
 
 clean: ## Remove everything built
 	rm -rf $(BUILD)

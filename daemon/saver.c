@@ -109,9 +109,9 @@ md_saver *md_saver_new(md_bridge *bridge) {
                         .alarm.ring = ring,
                         .work.data = saver};
     char *text = md_read_text_file(saver->path, MOST_BYTES, &saver->error);
+    saver->has_file = text || !errno; /* one that is not text is replaced too */
     if (!text && errno != ENOENT) md_log(MD_WARNING, "%s", saver->error.text);
     if (text) load(saver, text);
-    saver->has_file = text;
     free(text);
     md_alarm_set(&bridge->agenda, &saver->alarm, PERIOD_S);
     return saver;

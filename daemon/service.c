@@ -3,8 +3,12 @@
 #include "daemon/bridge.h"
 #include "daemon/run.h"
 #include "daemon/system/notify.h"
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 constexpr int LONGEST_EXIT_MS = 2000;
 constexpr rlim_t FEWEST_DESCRIPTORS = 16384;
@@ -18,6 +22,7 @@ typedef struct {
 
 /* Only a name look-up or a disk that hangs can hold the loop this long. */
 static void give_up(uv_timer_t *timer) {
+    md_log(MD_WARNING, "ending without waiting any longer for the disk or a name look-up");
     md_log_stop();
     _exit(((service *)timer->data)->status);
 }
@@ -43,6 +48,19 @@ static void fit_descriptor_limit(const md_settings *settings) {
     rlim_t wanted = FEWEST_DESCRIPTORS + settings->limits.connections;
     limit.rlim_cur = wanted < limit.rlim_max ? wanted : limit.rlim_max;
     setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+/* A socket that took the number of a closed one would get the log, and libuv aborts rather than close it. */
+static void fill_standard_descriptors(void) {
+    for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0) open("/dev/null", O_RDWR);
+}
+
+/* Left to itself, glibc raises this threshold to the largest block ever freed, and from then on keeps such blocks. */
+static void give_back_large_blocks(void) {
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, 256 << 10);
+#endif
 }
 
 static void serve(service *self) {
@@ -87,6 +105,8 @@ int md_run_bridge(int argc, char **argv) {
     /* A closed pipe or a file too large is an error to report, and no reason to die. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    fill_standard_descriptors();
+    give_back_large_blocks();
     fit_descriptor_limit(settings);
     md_log_start();
     for (int i = 0; i < settings->warnings.count; i++) md_log(MD_WARNING, "%s", settings->warnings.items[i]);

@@ -2,7 +2,10 @@
 #include "daemon/net/http.h"
 #include "daemon/net/websocket.h"
 #include "proto/text.h"
+#include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
+#include <glob.h>
 #include <libwebsockets.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -11,9 +14,11 @@
 typedef struct {
     uv_work_t work;
     md_connection *connection;
-    char *folder, *path; /* the second within the first */
-    const char *type;    /* or nullptr for the one that its name tells */
-    int descriptor;
+    char *folder, *path;     /* the second within the first */
+    const char *type;        /* or nullptr for the one that its name tells */
+    char *secrets[2];        /* files and folders that are never served, or nullptr */
+    int descriptor, failure; /* the second an errno, of a file that is there and would not open */
+    off_t left_bytes;        /* of those that it had when it was opened */
     bool is_folder, is_reading, has_read;
     md_buffer piece;
     cJSON *listing;
@@ -33,6 +38,7 @@ static void free_transfer(void *state) {
     md_buffer_free(&file->piece);
     free(file->folder);
     free(file->path);
+    for (size_t i = 0; i < MD_COUNT(file->secrets); i++) free(file->secrets[i]);
     free(file);
 }
 
@@ -50,8 +56,10 @@ static transfer *new_transfer(md_connection *connection, char *folder, char *pat
 
 static void read_piece(uv_work_t *work) {
     transfer *file = work->data;
-    ssize_t size = read(file->descriptor, md_buffer_reserve(&file->piece, MD_WRITE_BYTES), MD_WRITE_BYTES);
+    size_t most = file->left_bytes < (off_t)MD_WRITE_BYTES ? (size_t)file->left_bytes : MD_WRITE_BYTES;
+    ssize_t size = read(file->descriptor, md_buffer_reserve(&file->piece, most), most);
     file->piece.size = size > 0 ? size : 0;
+    file->left_bytes -= (off_t)file->piece.size;
 }
 
 static void piece_read(uv_work_t *work, int) {
@@ -73,19 +81,51 @@ static md_body_progress next_piece(md_connection *connection, md_buffer *out) {
     return MD_BODY_WAITS;
 }
 
-/* Whatever dots and links the path holds, the file must really lie in the folder, and not be hidden. */
+/* What follows `outer` in a real path that is it or lies in it; otherwise nullptr. */
+static const char *part_within(const char *real, const char *outer) {
+    char *start = outer ? realpath(outer, nullptr) : nullptr;
+    const char *rest = start && !strncmp(real, start, strlen(start)) ? real + strlen(start) : nullptr;
+    free(start);
+    return rest && (!*rest || *rest == '/') ? rest : nullptr;
+}
+
+/* libwebsockets reads a path like a query: + becomes a space, and & and ; become a comma. Browsers send them as they
+ * are, so a name that is not found may have had them. */
+static char *find_real(const char *path) {
+    char *real = realpath(path, nullptr);
+    if (real || !strpbrk(path, " ,")) return real;
+    md_buffer pattern = {};
+    for (const char *at = path; *at; at++)
+        md_buffer_printf(&pattern,
+                         *at == ' '             ? "[ +]"
+                         : *at == ','           ? "[,&;]"
+                         : strchr("*?[\\", *at) ? "\\%c"
+                                                : "%c",
+                         *at);
+    glob_t found = {};
+    if (!glob(md_buffer_text(&pattern), 0, nullptr, &found)) real = realpath(found.gl_pathv[0], nullptr);
+    globfree(&found);
+    md_buffer_free(&pattern);
+    return real;
+}
+
+/* Whatever dots and links the path holds, the file must really lie in the folder, and be neither hidden nor secret. */
 static void open_inside(uv_work_t *work) {
     transfer *file = work->data;
-    char *joined = md_format("%s/%s", file->folder, file->path);
-    char *folder = realpath(file->folder, nullptr), *real = realpath(joined, nullptr);
+    char *joined = md_format("%s/%s", file->folder, file->path), *real = find_real(joined);
+    const char *inside = real ? part_within(real, file->folder) : nullptr;
+    for (size_t i = 0; inside && i < MD_COUNT(file->secrets); i++) {
+        const char *in_secret = part_within(real, file->secrets[i]);
+        if (in_secret && in_secret >= inside) inside = nullptr; /* the folder itself may lie in the state folder */
+    }
     struct stat status;
-    if (folder && real && !strncmp(real, folder, strlen(folder)) && real[strlen(folder)] == '/' &&
-        !strstr(real + strlen(folder), "/.") && !stat(real, &status)) {
+    if (inside && *inside && !strstr(inside, "/.") && !stat(real, &status)) {
         file->is_folder = S_ISDIR(status.st_mode);
+        file->left_bytes = status.st_size;
         if (S_ISREG(status.st_mode)) file->descriptor = open(real, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+        file->failure = S_ISREG(status.st_mode) && file->descriptor < 0 ? errno : 0;
     }
     free(real);
-    free(folder);
     free(joined);
 }
 
@@ -96,19 +136,36 @@ static const char *type_of(const char *path) {
     return type ? type : "application/octet-stream";
 }
 
-/* A folder's relative links work only with the slash. */
+static void add_encoded(md_buffer *address, const char *text) {
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+        md_buffer_printf(address, isalnum(*at) || strchr("-._=", *at) ? "%c" : "%%%02X", *at);
+}
+
+/* A folder's relative links work only with the slash. The query goes along, as it may hold the token. */
 static void add_slash(md_connection *connection) {
-    char name[1024], location[sizeof name + 4];
-    snprintf(location, sizeof location, "./%s/", lws_urlencode(name, md_file_name(connection->path), sizeof name));
-    for (char *plus; (plus = strchr(location, '+'));) *plus = ' ';
-    md_http_send(connection, (md_response){.status = 302, .header = "location:", .value = location}, "", 0);
+    md_buffer location = {};
+    md_buffer_add_text(&location, "./");
+    add_encoded(&location, md_file_name(connection->path));
+    md_buffer_add_text(&location, "/");
+    for (int i = 0; i < connection->query.count; i++) {
+        md_buffer_add_text(&location, i ? "&" : "?");
+        add_encoded(&location, connection->query.items[i]);
+    }
+    md_http_send(connection, (md_response){.status = 302, .header = "location:", .value = md_buffer_text(&location)},
+                 "", 0);
+    md_buffer_free(&location);
 }
 
 static void opened(uv_work_t *work, int) {
     transfer *file = work->data;
+    char length[24]; /* lets the client tell a download that broke off from a whole one */
+    snprintf(length, sizeof length, "%lld", (long long)file->left_bytes);
+    md_response response = {
+        .type = file->type ? file->type : type_of(file->path), .header = "content-length:", .value = length};
     if (file->descriptor >= 0)
-        md_http_stream(file->connection, (md_response){.type = file->type ? file->type : type_of(file->path)},
-                       next_piece);
+        md_http_stream(file->connection, response, next_piece);
+    else if (file->failure)
+        md_http_fail(file->connection, 500, strerror(file->failure));
     else if (file->is_folder)
         add_slash(file->connection);
     else
@@ -124,7 +181,12 @@ void md_send_sketch(md_connection *connection) {
         add_slash(connection);
     } else {
         char *inside = md_format("%s%s", path, *md_file_name(path) ? "" : "index.html");
-        on_worker(new_transfer(connection, md_strdup(folder), inside, nullptr), open_inside, opened);
+        transfer *file = new_transfer(connection, md_strdup(folder), inside, nullptr);
+        const md_settings *started = connection->bridge->started;
+        const char *key = started->key ? started->key : started->certificate;
+        file->secrets[0] = md_strdup(started->state_dir);
+        file->secrets[1] = key ? md_strdup(key) : nullptr;
+        on_worker(file, open_inside, opened);
     }
 }
 

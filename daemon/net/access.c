@@ -165,7 +165,9 @@ static bool has_token(const md_access *access, const char *token) {
 static const char *publishing_refusal(md_access *access, const md_credentials *who) {
     if (!md_may_publish(access, who->peer)) return MD_MAY_NOT_PUBLISH;
     if (has_token(access, who->token) || origin_is_trusted(access, who->origin)) return nullptr;
-    bool is_servers_own = who->host && !strcasecmp(authority_of(who->origin), who->host) && is_local_name(who->host);
+    /* A site that points its own name at us has no certificate of ours to show for it. */
+    bool is_servers_own = who->host && !strcasecmp(authority_of(who->origin), who->host) &&
+                          (who->is_over_tls || is_local_name(who->host));
     return is_servers_own ? nullptr : "a page from another site may not publish: " WITH_TOKEN;
 }
 

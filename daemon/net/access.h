@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     md_host peer;
     const char *host, *origin, *token;
-    bool is_forwarded;
+    bool is_forwarded, is_over_tls;
 } md_credentials;
 
 typedef enum : int { MD_TO_SEE_PAGES, MD_TO_PUBLISH, MD_TO_READ, MD_TO_COMMAND } md_right;

@@ -62,13 +62,19 @@ void md_http_read_request(md_connection *connection) {
                             .host = header(connection, WSI_TOKEN_HOST),
                             .origin = header(connection, WSI_TOKEN_ORIGIN),
                             .token = is_bearer ? authorization + 7 : md_query(connection, "token"),
-                            .is_forwarded = is_forwarded(connection->wsi)};
+                            .is_forwarded = is_forwarded(connection->wsi),
+                            .is_over_tls = lws_is_ssl(connection->wsi)};
+}
+
+static void await_progress(md_connection *connection) {
+    lws_set_timeout(connection->wsi, PENDING_TIMEOUT_HTTP_CONTENT, STALL_S);
+    md_connection_watch(connection);
 }
 
 void md_http_dispatch(md_connection *connection) {
     if (connection->is_dispatched || connection->is_answered) return;
     connection->is_dispatched = true;
-    lws_set_timeout(connection->wsi, PENDING_TIMEOUT_HTTP_CONTENT, STALL_S);
+    await_progress(connection);
     md_route_request(connection);
 }
 
@@ -101,16 +107,16 @@ static void add_head(md_connection *connection, md_response response, const char
                                 {"access-control-allow-origin:", shares ? "*" : nullptr},
                                 {"access-control-allow-headers:", shares ? "authorization, content-type" : nullptr},
                                 {response.header, response.value}};
-    constexpr size_t ROOM = 2048;
-    unsigned char *start = (unsigned char *)md_buffer_reserve(&connection->outgoing, ROOM), *at = start;
+    size_t room = 1024 + (response.value ? strlen(response.value) : 0);
+    unsigned char *start = (unsigned char *)md_buffer_reserve(&connection->outgoing, room), *at = start;
     int failed =
-        lws_add_http_header_status(connection->wsi, response.status ? response.status : 200, &at, start + ROOM);
+        lws_add_http_header_status(connection->wsi, response.status ? response.status : 200, &at, start + room);
     for (size_t i = 0; i < MD_COUNT(headers); i++)
         if (headers[i][1])
             failed |= lws_add_http_header_by_name(connection->wsi, (const unsigned char *)headers[i][0],
                                                   (const unsigned char *)headers[i][1], (int)strlen(headers[i][1]), &at,
-                                                  start + ROOM);
-    if (failed || lws_finalize_http_header(connection->wsi, &at, start + ROOM)) md_connection_close(connection);
+                                                  start + room);
+    if (failed || lws_finalize_http_header(connection->wsi, &at, start + room)) md_connection_close(connection);
     connection->outgoing.size += at - start;
     connection->is_answered = true;
 }
@@ -179,7 +185,7 @@ bool md_http_write(md_connection *connection) {
     md_buffer_drop_front(out, piece);
     bool is_over = progress == MD_BODY_DONE && !out->size && !lws_partial_buffered(connection->wsi);
     if (is_over || connection->is_closing) return false;
-    lws_set_timeout(connection->wsi, PENDING_TIMEOUT_HTTP_CONTENT, STALL_S);
+    await_progress(connection);
     if (progress != MD_BODY_WAITS || out->size) md_connection_resume(connection);
     return true;
 }

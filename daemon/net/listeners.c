@@ -124,7 +124,8 @@ static bool open_at_start(md_listener *listener) {
     if (!error) return true;
     md_endpoint wanted = listener->endpoint;
     /* An address that this machine does not have yet may come with the network. */
-    bool can_wait = wanted.is_default || error == UV_EADDRNOTAVAIL;
+    listener->awaits_network = error == UV_EADDRNOTAVAIL;
+    bool can_wait = wanted.is_default || listener->awaits_network;
     md_log(can_wait ? MD_WARNING : MD_ERROR, "cannot listen on %s port %d of %s: %s. %s with %s%s",
            listener->kind == MD_PORT_OSC ? "UDP" : "TCP", wanted.port, wanted.host, uv_strerror(error),
            error == UV_EADDRINUSE ? "Close the program that holds it (Max, Pd or another motiond), or choose another"
@@ -146,7 +147,8 @@ bool md_listeners_open(md_bridge *bridge) {
             if (!open_at_start(listener)) return false;
         }
     }
-    if (md_listener_of(bridge, MD_PORT_OSC) || md_listener_of(bridge, MD_PORT_HTTP)) return true;
+    for (const md_listener *listener = bridge->listeners; listener; listener = listener->next)
+        if (listener->kind <= MD_PORT_HTTP && (listener->handle || listener->awaits_network)) return true;
     md_log(MD_ERROR, "no input is open, so no sensor could be heard: give --osc-in or --http a free port");
     return false;
 }

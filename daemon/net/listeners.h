@@ -14,6 +14,7 @@ typedef struct md_listener {
     union uv_any_handle *handle; /* nullptr while the port is busy */
     int batch_size;              /* datagrams of the read in progress */
     bool is_drained;             /* the last read left nothing behind */
+    bool awaits_network;         /* this machine did not have its address at the start */
 } md_listener;
 
 /* Returns false, and logs why, if a port that the user named is busy or no input opens at all. */

@@ -10,6 +10,7 @@
 
 /* Without this a stalled subscriber collects megabytes of stale frames in the kernel. */
 constexpr int MOST_UNSENT_BYTES = 16 << 10;
+constexpr int WATCH_US = 500'000;
 constexpr int PING_S = 60;
 constexpr int HANG_UP_S = 90;
 
@@ -54,6 +55,18 @@ void md_connection_close(md_connection *connection) {
     if (connection->wsi && !connection->is_closing)
         lws_set_timeout(connection->wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_ASYNC);
     connection->is_closing = true;
+}
+
+void md_connection_watch(md_connection *connection) { lws_set_timer_usecs(connection->wsi, WATCH_US); }
+
+/* While output waits, libwebsockets spins on an end of input, and on any bytes that follow an HTTP request. A client
+ * that does either, and does not read, is let go. */
+static void check_waiting(md_connection *connection) {
+    ssize_t unread = recv(lws_get_socket_fd(connection->wsi), &(char){}, 1, MSG_PEEK | MSG_DONTWAIT);
+    if (!unread || (unread > 0 && !connection->role))
+        md_connection_close(connection);
+    else if (!connection->role || lws_partial_buffered(connection->wsi))
+        md_connection_watch(connection);
 }
 
 void md_connection_refuse(md_connection *connection, md_refusal refusal, const char *why) {
@@ -121,10 +134,17 @@ static int serve(struct lws *wsi, enum lws_callback_reasons reason, void *user, 
         md_http_begin(*place = open_connection(wsi));
         return 0;
     case LWS_CALLBACK_HTTP_BODY:
-        if (place && *place) md_buffer_add(&(*place)->incoming, in, (*place)->is_answered ? 0 : size);
+        if (place && *place)
+            md_buffer_add(&(*place)->incoming, in, (*place)->is_answered || (*place)->is_dispatched ? 0 : size);
         return 0;
     case LWS_CALLBACK_HTTP_BODY_COMPLETION:
-        if (place && *place) md_http_dispatch(*place);
+        /* It comes again, without end, for bytes that follow the body. */
+        if (!place || !*place || (*place)->is_complete) return -1;
+        (*place)->is_complete = true;
+        md_http_dispatch(*place);
+        return 0;
+    case LWS_CALLBACK_TIMER:
+        if (place && *place) check_waiting(*place);
         return 0;
     case LWS_CALLBACK_HTTP_WRITEABLE: return place && *place && !md_http_write(*place) ? -1 : 0;
     case LWS_CALLBACK_CLOSED:

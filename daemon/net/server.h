@@ -39,7 +39,7 @@ struct md_connection {
     double alive_s;
     int holds;
     bool is_public; /* pages of any origin may see the response */
-    bool is_dispatched, is_answered, is_blocked, is_closing;
+    bool is_complete, is_dispatched, is_answered, is_blocked, is_closing;
 };
 
 md_server *md_server_new(md_bridge *bridge);
@@ -58,6 +58,8 @@ const char *md_query(const md_connection *connection, const char *name);
 md_connection *md_connection_hold(md_connection *connection);
 void md_connection_release(md_connection *connection);
 void md_connection_resume(md_connection *connection);
+/* Call it when output may have to wait for the client. */
+void md_connection_watch(md_connection *connection);
 /* Counts and logs a refusal, and closes the connection. */
 void md_connection_refuse(md_connection *connection, md_refusal refusal, const char *why);
 void md_connection_close(md_connection *connection);

@@ -83,6 +83,7 @@ size_t md_websocket_write(md_connection *connection, const char *messages, size_
         }
         done += piece;
     }
+    if (lws_partial_buffered(connection->wsi)) md_connection_watch(connection);
     connection->is_blocked = done < size;
     if (connection->is_blocked) lws_callback_on_writable(connection->wsi);
     return done;

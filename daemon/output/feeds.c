@@ -102,21 +102,34 @@ static void check_own(const md_feeds *feeds, subscriber *reader) {
                          "a subscriber too slow to take even the events is disconnected");
 }
 
-/* Drops the log before `place`, which is between two messages. Whoever has not read that far gets its events. */
-static void drop_before(const md_feeds *feeds, feed *source, uint64_t place) {
+/* The size of the events that lie before `place`. */
+static size_t events_before(const feed *source, uint64_t place) {
     size_t at = 0;
     for (event_note note; at < source->events.size; at += sizeof note + note.size) {
         memcpy(&note, source->events.data + at, sizeof note);
         if (note.place >= place) break;
-        for (subscriber *reader = source->subscribers; reader; reader = reader->next)
-            if (reader->place <= note.place)
-                md_buffer_add(&reader->own, source->events.data + at + sizeof note, note.size);
     }
-    for (subscriber *reader = source->subscribers; reader; reader = reader->next) {
-        if (reader->place < place) check_own(feeds, reader);
-        if (reader->place < place) reader->place = place;
+    return at;
+}
+
+/* Moves a subscriber on to `place`, and gives it the events in between. */
+static void skip_to(const md_feeds *feeds, subscriber *reader, uint64_t place) {
+    const md_buffer *events = &reader->source->events;
+    event_note note;
+    for (size_t at = 0; at < events->size && !reader->connection->is_closing; at += sizeof note + note.size) {
+        memcpy(&note, events->data + at, sizeof note);
+        if (note.place >= place) break;
+        if (note.place >= reader->place) md_buffer_add(&reader->own, events->data + at + sizeof note, note.size);
+        check_own(feeds, reader);
     }
-    md_buffer_drop_front(&source->events, at);
+    reader->place = place;
+}
+
+/* Drops the log before `place`, which is between two messages. */
+static void drop_before(const md_feeds *feeds, feed *source, uint64_t place) {
+    for (subscriber *reader = source->subscribers; reader; reader = reader->next)
+        if (reader->place < place) skip_to(feeds, reader, place);
+    md_buffer_drop_front(&source->events, events_before(source, place));
     md_buffer_drop_front(&source->log, place - source->start);
     source->start = place;
 }
@@ -125,7 +138,9 @@ static void write_to(subscriber *reader) {
     const feed *source = reader->source;
     if (reader->own.size)
         md_buffer_drop_front(&reader->own, md_websocket_write(reader->connection, reader->own.data, reader->own.size));
-    if (reader->own.size || reader->place == end_of(source)) return;
+    if (reader->own.size) return;
+    md_buffer_free(&reader->own);
+    if (reader->place == end_of(source)) return;
     reader->place += md_websocket_write(reader->connection, source->log.data + (reader->place - source->start),
                                         end_of(source) - reader->place);
 }
@@ -154,7 +169,9 @@ void md_feeds_age(md_feeds *feeds) {
         if (source->aged[0] > source->start) drop_before(feeds, source, source->aged[0]);
         memmove(source->aged, source->aged + 1, sizeof source->aged - sizeof *source->aged);
         source->aged[OLDEST_SAMPLE_S - 1] = end_of(source);
-        if (!source->log.size) md_buffer_free(&source->log); /* gives back what a backlog took */
+        if (source->log.size) continue;
+        md_buffer_free(&source->log); /* gives back what a backlog took */
+        md_buffer_free(&source->events);
     }
 }
 

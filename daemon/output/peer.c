@@ -70,6 +70,9 @@ static void looked_up(uv_getaddrinfo_t *request, int status, struct addrinfo *fo
     for (const struct addrinfo *next = found; next && chosen->ai_family != AF_INET; next = next->ai_next)
         if (next->ai_family == AF_INET) chosen = next;
     if (chosen && !peer->closed) {
+        md_host host = md_host_of(chosen->ai_addr);
+        if (peer->state == MD_PEER_UNRESOLVED)
+            md_log(MD_INFO, "OSC to %s:%d: the name resolves to %s", peer->host, peer->port, md_host_print(host).text);
         aim_at(peer, chosen->ai_addr);
         open_socket(peer);
     } else if (!peer->closed && peer->looked_up_s < 0) {

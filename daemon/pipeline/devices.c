@@ -103,9 +103,10 @@ void md_devices_remove(md_device *device, double now_s) {
     free(device);
 }
 
-static bool clock_carries_on(const md_device *device, double timestamp_ms, double arrival_s) {
+/* How far a timestamp is from what the device's clock would say by now; NAN if either is unknown. */
+static double clock_miss_ms(const md_device *device, double timestamp_ms, double arrival_s) {
     double expected_ms = device->timestamp_ms + 1000 * (arrival_s - device->timestamp_s);
-    return device->is_stamped && fabs(timestamp_ms - expected_ms) <= CLOCK_CARRIES_ON_MS;
+    return device->is_stamped ? fabs(timestamp_ms - expected_ms) : NAN;
 }
 
 static void move_to(md_device *device, md_host host) {
@@ -133,11 +134,16 @@ static md_device *claimant(md_pipeline *pipeline, const md_frame *frame, double 
 /* The silent device that a frame from a new address continues, if any. */
 static md_device *predecessor(md_device *first, const md_frame *frame, double now_s) {
     if (!md_device_is_shared(first) && first->suffix == 1) return first->online || first->ensemble ? nullptr : first;
-    md_device *rival = first;
+    /* Sensors that were switched on together have nearly the same clock. */
+    md_device *rival = first, *nearest = nullptr;
+    double least_ms = CLOCK_CARRIES_ON_MS;
     do {
-        if (!rival->online && clock_carries_on(rival, frame->timestamp_ms, now_s)) return rival;
+        double miss_ms = clock_miss_ms(rival, frame->timestamp_ms, now_s);
+        if (rival->online || !(miss_ms <= least_ms)) continue;
+        nearest = rival;
+        least_ms = miss_ms;
     } while ((rival = rival->next_rival) != first);
-    return nullptr;
+    return nearest;
 }
 
 bool md_devices_make_room(md_pipeline *pipeline, double now_s) {
@@ -194,7 +200,7 @@ void md_devices_follow(md_device *device, double now_s) {
     for (md_device *rival = device->next_rival; rival != device; rival = rival->next_rival) {
         if (!rival->online || rival->first_heard_s < device->heard_s ||
             !(rival->first_timestamp_ms > device->timestamp_ms) ||
-            !clock_carries_on(device, rival->first_timestamp_ms, rival->first_heard_s))
+            !(clock_miss_ms(device, rival->first_timestamp_ms, rival->first_heard_s) <= CLOCK_CARRIES_ON_MS))
             continue;
         md_host host = rival->host;
         md_devices_remove(rival, now_s);

@@ -53,10 +53,12 @@ void md_log(md_priority priority, const char *format, ...) {
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     add_line(&lines, priority, message);
-    if (!spool)
+    if (spool) {
+        md_spool_retry(spool); /* a disk that was full may have room again */
+        if (md_spool_add(spool, lines.data, lines.size)) lines_lost += lost + 1;
+    } else {
         fwrite(lines.data, 1, lines.size, stderr);
-    else if (md_spool_add(spool, lines.data, lines.size))
-        lines_lost += lost + 1;
+    }
     md_buffer_free(&lines);
 }
 

@@ -85,6 +85,12 @@ int md_spool_add(md_spool *spool, const void *bytes, size_t size) {
     return failure;
 }
 
+void md_spool_retry(md_spool *spool) {
+    uv_mutex_lock(&spool->lock);
+    spool->failure = 0;
+    uv_mutex_unlock(&spool->lock);
+}
+
 void md_spool_close(md_spool *spool, int wait_ms) {
     pthread_t thread = spool->thread;
     uv_mutex_lock(&spool->lock);

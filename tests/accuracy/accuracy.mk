@@ -1,12 +1,10 @@
-.PHONY: accuracy bench-motion
+.PHONY: accuracy accuracy-body
 
-accuracy: export MOTIOND = $(abspath $(BUILD)/motiond)
-accuracy: $(BUILD)/motiond node_modules/.package-lock.json ## Score gravity and orientation on real motion, with plots
+accuracy accuracy-body: export MOTIOND = $(abspath $(BUILD)/motiond)
+accuracy: $(BUILD)/motiond node_modules/.package-lock.json ## Score gravity, orientation and the look-ahead on real motion
 	@node tests/accuracy/report.js $(BUILD)/accuracy
-	@set -e; for script in $(wildcard tests/accuracy/lookahead.js); do echo; node $$script; done
+	@echo
+	@node tests/accuracy/lookahead.js
 
-$(BUILD)/tests/bench/motion: %: %.o $(CORE)
-	@$(LINK) $^ $(LDLIBS) -o $@
-
-bench-motion: $(BUILD)/tests/bench/motion ## Time the clock and the orientation filter
-	@$<
+accuracy-body: $(BUILD)/motiond node_modules/.package-lock.json ## Score a rig with five sensors against the simulated dancer
+	@node tests/accuracy/body.js $<

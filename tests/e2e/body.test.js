@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { AnimationMixer, LoopOnce, Quaternion, Vector3 } from 'three';
 import { BVHLoader } from 'three/addons/loaders/BVHLoader.js';
-import { orientation, position, recordDance, scoreDance, SENSED } from './dance.js';
+import { orientation, position, recordDance, scoreDance, SENSED } from './support/dance.js';
 import { binary as motiond, oscReceiver, scratch, startDaemon, until } from './support/daemon.js';
 import { message, sample } from './support/osc.js';
 import { fromLines } from './tools.js';

@@ -3,12 +3,12 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import WebSocket from 'ws';
 import { binary, scratch, sleep, startDaemon, until } from '../e2e/support/daemon.js';
-import { sampleJson } from '../e2e/support/osc.js';
+import { usage, withControls } from '../e2e/support/witness.js';
 
 const MINUTES = Number(process.env.SOAK_MINUTES ?? 30);
 const RESIDENTS = 200;
@@ -53,8 +53,7 @@ async function phonesVisit(daemon, round) {
   const ids = Array.from({ length: GUESTS }, (_, i) => `guest${round}.${i}`);
   const phones = await Promise.all(ids.map(() => webSocket(daemon, '/')));
   for (let ms = 0; ms < VISIT_S * 1000; ms += 100, await sleep(100)) {
-    const control = { buttonA: (ms / 100) % 2, timestamp: ms };
-    phones.forEach((phone, i) => phone.send(JSON.stringify({ ...JSON.parse(sampleJson(ids[i], ms, {}, { frequency: 10 })), control })));
+    phones.forEach((phone, i) => phone.send(withControls(ids[i], ms, { buttonA: (ms / 100) % 2 })));
   }
   phones.forEach((phone) => phone.terminate());
 }
@@ -72,11 +71,6 @@ function writeSettings(file, round, sinkPort) {
   const extra = round % 2 ? `[output extra]\nto = 127.0.0.1:${sinkPort}\nshape = split\ndevices = 1, 2\ndelay = 30` : '';
   const rig = round % 3 ? '[rig duo]\nmodel = upperbody' : '';
   writeFileSync(file, `[limits]\ndevices = ${DEVICE_LIMIT}\n[device comote/0]\nname = soloist${round % 5}\n${extra}\n${rig}\n`);
-}
-
-function measure(pid) {
-  const kilobytes = (key) => Number(readFileSync(`/proc/${pid}/status`, 'utf8').match(`${key}:\\s*(\\d+)`)[1]);
-  return { memoryMb: kilobytes('VmRSS') / 1024, peakMb: kilobytes('VmHWM') / 1024, descriptors: readdirSync(`/proc/${pid}/fd`).length };
 }
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
@@ -110,7 +104,7 @@ test(`memory and descriptors stay flat for ${MINUTES} minutes`, async (t) => {
     }, 'the residents alone to be online', 60000);
     assert.ok(datagrams > datagramsBefore, 'the destination has gone silent');
     await sleep(100);
-    const reading = measure(daemon.child.pid);
+    const reading = usage(daemon);
     if (round > WARM_UP_ROUNDS) readings.push(reading);
     const columns = [(performance.now() / 60000).toFixed(1), reading.memoryMb.toFixed(1), reading.peakMb.toFixed(1), reading.descriptors, status.devices.length, status.rejected];
     console.log(columns.map((value, i) => String(value).padStart([6, 11, 9, 13, 9, 9][i])).join(''));
