@@ -32,8 +32,10 @@ md_vec3 md_scale_lean(const md_covariance *covariance, double scale, double expe
     /* The R-IoT's counts only by what it has gained since the start, so that a turn that shows nothing is exact. */
     double at_start = 1.1 * likelihood(RIOT_SCALE - expected, MD_SCALE_DEVIATION * MD_SCALE_DEVIATION);
     double riot_odds = md_max(0, peak * likelihood(RIOT_SCALE - scale, variance) - at_start * expected_odds);
-    double shift = (expected_odds * (expected - scale) + riot_odds * (RIOT_SCALE - scale)) / (1 + expected_odds + riot_odds);
-    md_vec3 link = {covariance_with_scale(covariance, MD_ERROR_TURN), covariance_with_scale(covariance, MD_ERROR_TURN + 1),
+    double shift =
+        (expected_odds * (expected - scale) + riot_odds * (RIOT_SCALE - scale)) / (1 + expected_odds + riot_odds);
+    md_vec3 link = {covariance_with_scale(covariance, MD_ERROR_TURN),
+                    covariance_with_scale(covariance, MD_ERROR_TURN + 1),
                     covariance_with_scale(covariance, MD_ERROR_TURN + 2)};
     return md_scale(link, shift / variance);
 }

@@ -9,7 +9,7 @@ import { BVHLoader } from 'three/addons/loaders/BVHLoader.js';
 import { orientation, position, recordDance, scoreDance, SENSED } from './support/dance.js';
 import { binary as motiond, oscReceiver, scratch, startDaemon, until } from './support/daemon.js';
 import { message, sample } from './support/osc.js';
-import { fromLines } from './tools.js';
+import { fromLines } from './support/tools.js';
 
 const folder = scratch();
 const run = (args, input) => execFileSync(motiond, args, { input, encoding: 'utf8', maxBuffer: 2 ** 28, stdio: 'pipe' });

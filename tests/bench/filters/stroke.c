@@ -1,7 +1,7 @@
 /* Times the stroke model, the pen and the look-ahead, and scales each to a reference core. */
 #include "filters/aim.h"
 #include "filters/pen.h"
-#include "tests/bench/timing.h"
+#include "tests/bench/filters/timing.h"
 #include "tests/unit/stroke_defaults.h"
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 // What `motiond process --filters gravity` does, written with sc-motion: JSON lines in, gravity added, JSON lines out.
 // It reads and writes in large pieces, so that it is a fair baseline.
 //
-// Usage: node process-peer.js FILE
+// Usage: node process.js FILE
 import { createReadStream, writeFileSync } from 'node:fs';
 import { Gravity } from '@ircam/sc-motion';
 

@@ -1,5 +1,5 @@
 /* Times the IK solver on the two reference sequences, and each built-in rig in the hand. */
-#include "tests/bench/timing.h"
+#include "tests/bench/filters/timing.h"
 #include "tests/unit/ik_cases.h"
 #include "tests/unit/rigs.h"
 
