@@ -23,7 +23,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitiz
 # Recursive variables, so that `make deps demo` asks pkg-config only once the libraries are there.
 LANGUAGE = -std=c23 -D_GNU_SOURCE -DMD_VERSION='"$(VERSION)"' -I. \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fno-math-errno -fPIE $(CPPFLAGS) $(CFLAGS)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fno-math-errno -fno-plt -fPIE $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pie -pthread -Wl,--as-needed
 LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
 

@@ -9,7 +9,9 @@ const char *const md_port_names[] = {"osc", "http", "oscquery", "https"};
 static const char *const options[] = {"--osc-in", "--http", "--oscquery", "--https"};
 
 constexpr int RECEIVE_BUFFER_BYTES = 8 << 20;
-constexpr int BATCH_DATAGRAMS = 20; /* the most that libuv reads at once, with 64 KB for each */
+constexpr size_t DATAGRAM_BYTES = 64 << 10;
+constexpr int BATCH_DATAGRAMS = 20; /* the most that libuv reads at once */
+constexpr double PAUSE_S = 20e-6;
 
 bool md_address_parse(const char *host, int port, struct sockaddr_storage *address) {
     return !uv_ip4_addr(strcasecmp(host, "localhost") ? host : "127.0.0.1", port, (struct sockaddr_in *)address) ||
@@ -20,12 +22,18 @@ static int port_of(const struct sockaddr *address) {
     return ntohs(((const struct sockaddr_in *)address)->sin_port); /* in the same place for IPv6 */
 }
 
-/* libuv reads on until a read fails. After a batch that was not full it would, so that system call is saved by giving
- * it no room; whatever has come since wakes the loop again. */
+/* Looking for a datagram that is not there costs a tenth of a frame's time. After a pause there is seldom a second, so
+ * only one is asked for; and after a batch that was not full libuv gets no room, or it would read on until a read
+ * failed. Whatever is left wakes the loop again. */
 static void give_room(uv_handle_t *handle, size_t, uv_buf_t *buffer) {
-    static char room[BATCH_DATAGRAMS << 16];
+    static char room[BATCH_DATAGRAMS * DATAGRAM_BYTES];
     md_listener *listener = handle->data;
-    *buffer = uv_buf_init(room, listener->is_drained ? 0 : sizeof room);
+    md_bridge *bridge = listener->bridge;
+    *buffer = uv_buf_init(room, 0);
+    if (!listener->is_drained) {
+        double active_s = bridge->now_s;
+        buffer->len = md_bridge_clock(bridge) - active_s > PAUSE_S ? DATAGRAM_BYTES : sizeof room;
+    }
     listener->is_drained = false;
     listener->batch_size = 0;
 }
@@ -39,7 +47,7 @@ static void receive(uv_udp_t *socket, ssize_t size, const uv_buf_t *buffer, cons
         md_bridge_flush(bridge);
     }
     if (size < 0 || !from) return;
-    if (!listener->batch_size++) md_bridge_clock(bridge);
+    listener->batch_size++;
     md_origin origin = {md_host_of(from), MD_OVER_UDP};
     if (!md_destinations_sent(bridge->destinations, origin.host, port_of(from)))
         md_bridge_receive(bridge, buffer->base, size, true, origin);

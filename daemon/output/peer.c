@@ -61,6 +61,9 @@ static void open_socket(md_peer *peer) {
     uv_send_buffer_size((uv_handle_t *)&peer->socket, &(int){SEND_BUFFER_BYTES});
     uv_udp_getsockname(&peer->socket, (struct sockaddr *)&own, &(int){sizeof own});
     peer->own_port = ntohs(((struct sockaddr_in *)&own)->sin_port);
+    /* That saves finding the route for each datagram, where neither the address nor the route can change. */
+    peer->is_connected = isinf(peer->looked_up_s) && md_host_is_loopback(md_host_of(address_of(peer))) &&
+                         !uv_udp_connect(&peer->socket, address_of(peer));
 }
 
 static void looked_up(uv_getaddrinfo_t *request, int status, struct addrinfo *found) {
@@ -136,7 +139,8 @@ void md_peer_add(md_peer *peer, const char *bytes, const md_datagram *datagrams,
 void md_peer_flush(md_peer *peer) {
     size_t count = md_osc_count(&peer->batch);
     if (!count) return;
-    peer->dropped += peer->own_port ? md_send_datagrams(&peer->socket, address_of(peer), peer->batch.bytes.data,
+    const struct sockaddr *to = peer->is_connected ? nullptr : address_of(peer);
+    peer->dropped += peer->own_port ? md_send_datagrams(&peer->socket, to, peer->batch.bytes.data,
                                                         md_osc_datagrams(&peer->batch), count, &peer->error)
                                     : count;
     md_osc_start(&peer->batch, 0);

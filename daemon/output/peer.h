@@ -16,12 +16,12 @@ typedef struct md_peer {
     size_t bundle_bytes;
 
     struct sockaddr_storage address;
-    uv_udp_t socket; /* unconnected, since a connected one fails every second send while nothing listens */
-    uv_udp_t probe;  /* connected, so that the heartbeat learns just that */
+    uv_udp_t socket; /* unconnected but on loopback, so that it follows changes of the network */
+    uv_udp_t probe;  /* connected, so that the heartbeat learns whether anything listens */
     uv_getaddrinfo_t lookup;
     double looked_up_s, refused_s;
     int error, pending; /* of the last second's sends; handles and requests that libuv still has */
-    bool looking_up, closed;
+    bool is_connected, looking_up, closed;
     md_osc_writer batch;
 } md_peer;
 
