@@ -15,11 +15,15 @@ constexpr double SETTLE_S = 0.05;
  * left to itself, so that the others never queue behind it. */
 constexpr double LONGEST_BACKLOG_S = 10;
 
+constexpr double MOST_A_PERIOD = 1000; /* messages; more is a burst, and no part of the steady load */
+
+constexpr md_streams SAMPLED = MD_READINGS | MD_BIT(MD_IK);
 constexpr md_streams ORDERED = MD_BIT(MD_CONTROL) | MD_BIT(MD_STATUS) | MD_STROKE;
 
 /* One device's frames. */
 typedef struct {
     double steady_hz;
+    double messages;      /* since its last sample */
     double sample_s;      /* when its last sample came */
     double due_s;         /* of its last frame */
     double paced_until_s; /* so that the end of a backlog and the next steady frames do not add up */
@@ -101,13 +105,18 @@ void md_pacer_take(md_pacer *pacer, const md_device *device, const md_frame *fra
     flow *from = flow_of(pacer, device->slot);
     double now_s = pacer->bridge->now_s;
     size_t count = md_osc_count(encoded);
-    /* A stated frequency may be anything, and must not switch pacing off for the others. */
-    double rate_hz = md_min(frame->frequency_hz, most_hz > 0 ? most_hz : 1000);
-    bool is_sample = streams & (MD_READINGS | MD_BIT(MD_IK) | MD_BIT(MD_STROKE_PREDICTION));
+    /* The measured rate counts before a stated one, and neither may switch pacing off for the others. */
+    double period_s = device->state->tick.period_s;
+    double rate_hz = md_min(period_s > 0 ? 1 / period_s : frame->frequency_hz, most_hz > 0 ? most_hz : 1000);
+    /* A lone control steps the pen too, which makes it a sample only for a device that has no others. */
+    bool is_sample =
+        streams & (SAMPLED | MD_BIT(MD_STROKE_PREDICTION)) && (frame->present & SAMPLED || !device->samples);
     bool is_bunched = is_sample && from->steady_hz > 0 && now_s - from->sample_s < 0.5 / rate_hz;
+    from->messages = md_min(from->messages + (double)count_messages(md_osc_datagrams(encoded), count), MOST_A_PERIOD);
     if (is_sample) {
+        double steady_hz = from->messages * rate_hz;
         from->sample_s = now_s;
-        double steady_hz = (double)count_messages(md_osc_datagrams(encoded), count) * rate_hz;
+        from->messages = 0;
         set_steady(pacer, from, from->steady_hz > 0 ? from->steady_hz + (steady_hz - from->steady_hz) / 16 : steady_hz);
     }
     if (md_frame_has(frame, MD_STATUS) && !frame->online) set_steady(pacer, from, 0);

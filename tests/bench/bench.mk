@@ -9,8 +9,12 @@ $(BENCH)/load/load: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/bench/load/*.c)
 $(FILTER_BENCHES) $(BENCH)/peer/relay: %: %.o $(CORE)
 	@$(LINK) $^ $(LDLIBS) -o $@
 
+$(BENCH)/turns.so: tests/bench/turns.c
+	@mkdir -p $(@D)
+	@$(CC) $(LANGUAGE) $(WARNINGS) -O2 -shared -fPIC $< -o $@
+
 bench: ## Measure motiond beside a Node.js bridge and a bare relay
-bench-wide: ## Measure every other feature, and how long each holds live frames up
+bench-wide: $(BENCH)/turns.so ## Measure every other feature, and how long each holds live frames up
 bench bench-wide: $(BUILD)/motiond $(BENCH)/load/load $(BENCH)/peer/relay node_modules/.package-lock.json
 	@MOTIOND=$(abspath $<) node tests/bench/$(if $(filter bench,$@),targets,wide).js
 

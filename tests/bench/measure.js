@@ -46,7 +46,8 @@ export async function start(name, load = {}) {
   const [ports, folder] = [{ osc, out, http, oscquery, https }, scratch()];
   const [program, ...args] = commands[name](ports, load, folder.path);
   const startedMs = performance.now();
-  const child = spawn(program, args, { stdio: ['ignore', 'ignore', 'pipe'] });
+  const env = load.timesTurns && { ...process.env, LD_PRELOAD: built('turns.so'), TURNS_AFTER_S: load.warmUpS };
+  const child = spawn(program, args, { cwd: folder.path, env, stdio: ['ignore', 'ignore', 'pipe'] });
   const ended = once(child, 'close');
   let log = '';
   child.stderr.on('data', (text) => (log += text));
@@ -57,6 +58,7 @@ export async function start(name, load = {}) {
     pid: child.pid,
     startMs: performance.now() - startedMs,
     peakMb: () => readFileSync(`/proc/${child.pid}/status`, 'utf8').match(/VmHWM:\s*(\d+)/)[1] / 1024,
+    longestTurnMs: () => Number([...log.matchAll(/longest turn: (\S+)/g)].at(-1)?.[1]),
     async [Symbol.asyncDispose]() {
       child.kill();
       await ended;
@@ -79,7 +81,7 @@ export async function measure(name, load) {
   let during, last;
   for await (last of createInterface(child.stdout)) during ??= load.during?.(bridge);
   assert.ok(last?.startsWith('{'), `the load on ${name} has failed`);
-  const result = { ...JSON.parse(last), peakMb: bridge.peakMb(), during: await during };
+  const result = { ...JSON.parse(last), peakMb: bridge.peakMb(), longestTurnMs: bridge.longestTurnMs(), during: await during };
   const receivers = load.subscribers ? [result.osc, result.websocket] : [result.osc];
   const worst = (figure) => Math.max(...receivers.map((receiver) => receiver[figure] ?? Infinity));
   for (const figure of ['lost', 'wrong', 'medianUs', 'p99Us', 'longestUs', 'gravityDegrees']) result[figure] = worst(figure);
@@ -95,7 +97,7 @@ function judge(result, load, receivers) {
   process.exitCode = 1;
 }
 
-/** Runs `once` REPEATS times, each with other dancers. */
+/** Runs it REPEATS times, each with other dancers. */
 export async function repeat(run) {
   const results = [];
   for (let seed = 1; seed <= REPEATS; seed++) results.push(await run(seed));
