@@ -24,8 +24,9 @@ static int compare_sections(const void *a, const void *b) {
     return strcmp((*(const md_device_settings *const *)a)->device, (*(const md_device_settings *const *)b)->device);
 }
 
-static void find_settings(md_device *device) {
+static const md_device_settings *section_of(const md_device *device) {
     md_pipeline *pipeline = device->pipeline;
+    if (!pipeline->settings->device_count) return &pipeline->settings->defaults;
     md_buffer *key = &pipeline->key;
     key->size = 0;
     md_buffer_add_text(key, device->source);
@@ -34,7 +35,11 @@ static void find_settings(md_device *device) {
     const md_device_settings *wanted = &(md_device_settings){.device = md_buffer_text(key)};
     const md_device_settings *const *found =
         bsearch(&wanted, pipeline->sections, pipeline->settings->device_count, sizeof(void *), compare_sections);
-    device->settings = found ? *found : &pipeline->settings->defaults;
+    return found ? *found : &pipeline->settings->defaults;
+}
+
+static void find_settings(md_device *device) {
+    device->settings = section_of(device);
     device->replaced = md_streams_of_filters(device->settings->filters);
 }
 
@@ -209,6 +214,18 @@ void md_devices_follow(md_device *device, double now_s) {
     }
 }
 
+/* A pass over thousands of devices holds frames up, and nearly all of it is waiting for memory. */
+static md_device *next_of_all(const md_pipeline *pipeline, int slot) {
+    constexpr int AHEAD = 8;
+    if (slot + 2 * AHEAD < md_pipeline_slots(pipeline)) {
+        const md_device *far = *slot_at(pipeline, slot + 2 * AHEAD), *near = *slot_at(pipeline, slot + AHEAD);
+        if (far) __builtin_prefetch(far), __builtin_prefetch(&far->straps);
+        if (near) __builtin_prefetch(near->label), __builtin_prefetch(near->source);
+        if (near && near->state) __builtin_prefetch(&near->state->filters.arm);
+    }
+    return *slot_at(pipeline, slot);
+}
+
 void md_devices_configure(md_pipeline *pipeline, double now_s) {
     const md_settings *settings = pipeline->settings;
     free(pipeline->sections);
@@ -218,7 +235,7 @@ void md_devices_configure(md_pipeline *pipeline, double now_s) {
 
     /* Every old name is given up before a new one is taken, so that two devices can swap. */
     for (int slot = 0; slot < md_pipeline_slots(pipeline); slot++) {
-        md_device *device = *slot_at(pipeline, slot);
+        md_device *device = next_of_all(pipeline, slot);
         if (!device) continue;
         const char *old_name = device->settings->name;
         find_settings(device);
@@ -232,8 +249,8 @@ void md_devices_configure(md_pipeline *pipeline, double now_s) {
 
     md_ensembles_configure(pipeline, now_s);
     for (int slot = 0; slot < md_pipeline_slots(pipeline); slot++) {
-        md_device *device = md_pipeline_device(pipeline, slot);
-        if (!device || device->ensemble) continue;
+        md_device *device = next_of_all(pipeline, slot);
+        if (!device || !device->state || device->ensemble) continue;
         md_ensembles_strap(device);
         md_chain_configure(device, now_s);
     }
