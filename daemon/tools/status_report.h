@@ -6,7 +6,7 @@
 void md_add_status_report(md_buffer *out, const cJSON *status);
 
 #define MD_EACH_ITEM(item, object, key)                                                                                \
-    for (const cJSON *item = cJSON_GetArrayItem(md_member(object, key), 0); (item); (item) = (item)->next)
+    for (const cJSON *(item) = cJSON_GetArrayItem(md_member(object, key), 0); (item); (item) = (item)->next)
 
 /* A member's text; "" if it has none. */
 static inline const char *md_text_of(const cJSON *object, const char *key) {

@@ -75,7 +75,8 @@ export async function measure(name, load) {
   load = { ...LOAD, ...load };
   await using bridge = await start(name, load);
   const { ports, pid } = bridge;
-  using _ = load.beside && spawn(binary, ['simulate', '--to', `udp://127.0.0.1:${ports.osc}`, ...load.beside], { stdio: 'ignore' });
+  using others = new DisposableStack();
+  if (load.beside) others.use(spawn(binary, ['simulate', '--to', `udp://127.0.0.1:${ports.osc}`, ...load.beside], { stdio: 'ignore' }));
   const plan = { ...load, pid, oscPort: ports.osc, webPort: load.secure ? ports.https : ports.http, destinationPorts: ports.out };
   const child = spawn(built('load/load'), [JSON.stringify(plan)], { stdio: ['ignore', 'pipe', 'inherit'] });
   let during, last;

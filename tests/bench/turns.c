@@ -11,7 +11,7 @@ static double clock_s(clockid_t clock) {
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-int epoll_wait(int poller, struct epoll_event *events, int most, int timeout_ms) {
+int epoll_wait(int epfd, struct epoll_event *events, int maxevents, int timeout) {
     static thread_local double from_s, last_s, longest_s;
     const char *after = from_s ? nullptr : getenv("TURNS_AFTER_S");
     if (after) from_s = clock_s(CLOCK_MONOTONIC) + strtod(after, nullptr);
@@ -21,5 +21,5 @@ int epoll_wait(int poller, struct epoll_event *events, int most, int timeout_ms)
         fprintf(stderr, "longest turn: %f ms\n", 1000 * longest_s);
     }
     last_s = now_s;
-    return epoll_pwait(poller, events, most, timeout_ms, nullptr);
+    return epoll_pwait(epfd, events, maxevents, timeout, nullptr);
 }

@@ -8,8 +8,8 @@ constexpr int MOST_PACKETS = 200;
 static const char *const script_files[] = {
     "",
     "[input]\nfilters = none\n",
-    "[limits]\ndevices = 2\ncontrols = 4\n[smooth]\nstreams = accelerometer, relativeorientation, aim\n"
-    "[stroke]\ngate = always\n[gravity]\nmethod = sc-motion\n",
+    ("[limits]\ndevices = 2\ncontrols = 4\n[smooth]\nstreams = accelerometer, relativeorientation, aim\n"
+     "[stroke]\ngate = always\n[gravity]\nmethod = sc-motion\n"),
     "[stroke]\ninput = control/xy\ngate = control/buttonA\n[gravity]\nmethod = pipo\n[device comote/0]\nname = 1\n",
     "[rig dancer]\nmodel = upperbody\nchest = 0\nleft_forearm = 1\n[gravity]\nmethod = device\n",
 };

@@ -123,9 +123,9 @@ static int compare_floats(const void *a, const void *b) {
 }
 
 void tally_print(tally *had, long expected) {
-    float *latencies_s = (float *)md_buffer_reserve(&had->latencies_s, 0) - had->latencies_s.size / sizeof(float);
+    float *latencies_s = (float *)had->latencies_s.data;
     size_t count = had->latencies_s.size / sizeof(float);
-    qsort(latencies_s, count, sizeof(float), compare_floats);
+    if (count) qsort(latencies_s, count, sizeof(float), compare_floats);
     printf("{\"lost\":%ld,\"wrong\":%ld", expected - (long)count, had->wrong);
     if (count)
         printf(",\"medianUs\":%g,\"p99Us\":%g,\"longestUs\":%g,\"gravityDegrees\":%g,\"drawing\":%g,\"posed\":%g",
