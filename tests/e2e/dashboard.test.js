@@ -119,6 +119,7 @@ test('a device’s view draws it, and its settings can be tuned meanwhile', asyn
 
   await page.locator('.addresses > div', { hasText: '/comote/v3/0/gravityx y z (m/s²)' }).getByRole('button').click();
   assert.equal(await page.evaluate(() => navigator.clipboard.readText()), '/comote/v3/0/gravity');
+  for (const row of ['stroke/statedown1', 'statusonline1']) await page.locator('.addresses > div', { hasText: `/comote/v3/0/${row}Copy` }).waitFor();
 
   const tuning = region(page, 'Tune');
   await enter(tuning, 'lookahead (ms)', '55');

@@ -12,9 +12,10 @@ function signature(fields) {
   return (words.length > MOST_FIELDS ? [...words.slice(0, 2), '…', ...words.slice(-2)] : words).join(' ');
 }
 
-/** @param {unknown} value */
+/** As OSC carries it. @param {unknown} value */
 function printed(value) {
   if (typeof value === 'string') return value;
+  if (typeof value === 'boolean') return String(Number(value));
   return typeof value === 'number' ? value.toFixed(2) : (JSON.stringify(value) ?? '–');
 }
 

@@ -97,10 +97,10 @@ export function connectView() {
   }
 
   const ways = element('div', 'columns ways',
-    panel('CoMote', element('p', {}, 'Scan this from the app. Each phone gets a free id.'), comoteCode.root, comoteText),
+    panel('CoMote', element('p', {}, 'Scan this from the app, for a free id.'), comoteCode.root, comoteText),
     panel('Any phone', element('p', {}, 'Scan this with the camera. It needs no app.'), phoneCode.root, phoneLink, noPhone),
     panel('R-IoT', element('p', {}, 'Set these two in its configuration.'),
       element('dl', 'to-type', element('dt', {}, 'Destination IP'), riotHost, element('dt', {}, 'Port'), riotPort),
-      element('p', 'quiet', 'Any firmware works. Give each R-IoT an id of its own.')));
+      element('p', 'quiet', 'Give each R-IoT an id of its own.')));
   return { root: element('div', 'stack', ways, element('div', 'row', networkChoice, unreachable)), update };
 }

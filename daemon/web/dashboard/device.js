@@ -88,6 +88,7 @@ function livePanels(streams) {
       }
       device = fresh;
       channels = channelsOf(device, streams);
+      latest.set('status', [device.online]);
       plot.update(channels);
       strokes.root.hidden = !channels.some((channel) => channel.name === 'stroke/point');
     },
