@@ -89,7 +89,7 @@ unit: $(UNIT_TESTS)
 	@set -e; for test in $^; do $$test; done
 
 e2e: $(BUILD)/motiond node_modules/.package-lock.json | $(if $(filter test,$(MAKECMDGOALS)),unit)
-	MOTIOND=$(abspath $<) node --test --test-concurrency=1 --test-reporter=spec 'tests/e2e/*.test.js'
+	MOTIOND=$(abspath $<) node --test --test-force-exit --test-concurrency=1 --test-reporter=spec 'tests/e2e/*.test.js'
 
 sanitize: ## Run every test under ASan and UBSan
 	SANITIZED=1 $(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'

@@ -203,9 +203,13 @@ void md_bridge_stop(md_bridge *bridge) {
     md_feeds_flush(bridge->feeds);
     md_oscquery_flush(bridge->oscquery);
     md_announcer_close(bridge->announcer);
-    md_server_stop(bridge->server);
     uv_close((uv_handle_t *)&bridge->wake, nullptr);
     uv_close((uv_handle_t *)&bridge->before_sleep, nullptr);
+}
+
+void md_bridge_drain(md_bridge *bridge) {
+    md_server_stop(bridge->server);
+    uv_run(&bridge->loop, UV_RUN_DEFAULT);
 }
 
 void md_bridge_free(md_bridge *bridge) {

@@ -63,7 +63,8 @@ void md_bridge_start_recording(md_bridge *bridge, int descriptor, const char *fi
 void md_bridge_stop_recording(md_bridge *bridge);
 
 /* The bridge must have its loop, its config and its settings. Starting returns false once it has logged why it failed;
- * either way, stop it, run the loop dry, and free it. */
+ * either way, stop, drain and free it. Draining runs the loop until nothing is left to write. */
 [[nodiscard]] bool md_bridge_start(md_bridge *bridge);
 void md_bridge_stop(md_bridge *bridge);
+void md_bridge_drain(md_bridge *bridge);
 void md_bridge_free(md_bridge *bridge);

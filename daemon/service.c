@@ -30,13 +30,15 @@ static void give_up(uv_timer_t *timer) {
 static void stop(service *self) {
     md_notify("STOPPING=1");
     md_bridge_stop(&self->bridge);
+    uv_update_time(&self->bridge.loop);
     uv_timer_start(&self->timer, give_up, LONGEST_EXIT_MS, 0);
+    md_bridge_drain(&self->bridge);
 }
 
 static void on_signal(uv_signal_t *handle, int number) {
     service *self = handle->data;
     if (self->bridge.stopping) return;
-    number == SIGHUP ? md_command_reload(&self->bridge) : stop(self);
+    number == SIGHUP ? md_command_reload(&self->bridge) : uv_stop(handle->loop);
 }
 
 static void feed_watchdog(uv_timer_t *) { md_notify("WATCHDOG=1"); }
@@ -81,11 +83,11 @@ static void serve(service *self) {
         md_notify("READY=1");
         uint64_t period_ms = (uint64_t)ceil(md_watchdog_period_s() * 1000 / 3);
         if (period_ms) uv_timer_start(&self->timer, feed_watchdog, period_ms, period_ms);
+        uv_run(&bridge->loop, UV_RUN_DEFAULT);
     } else {
         self->status = MD_EXIT_FAILURE;
-        stop(self);
     }
-    uv_run(&bridge->loop, UV_RUN_DEFAULT);
+    stop(self);
 
     for (size_t i = 0; i < MD_COUNT(numbers); i++) uv_close((uv_handle_t *)&self->signals[i], nullptr);
     uv_close((uv_handle_t *)&self->timer, nullptr);

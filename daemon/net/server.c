@@ -237,12 +237,16 @@ void md_server_adopt(md_server *server, md_listener *listener, uv_tcp_t *client)
         .opaque = listener});
 }
 
+/* libwebsockets closes its event pipe twice, and the second time would hit a file that a worker had opened in between.
+ * So the workers finish first. */
 void md_server_stop(md_server *server) {
+    uv_loop_t *loop = server->loop;
+    while (loop->active_reqs.count) uv_run(loop, UV_RUN_ONCE);
     if (server->context) lws_context_destroy(server->context);
 }
 
 /* On a loop that is not its own, libwebsockets frees its memory only at a second call. */
 void md_server_free(md_server *server) {
-    md_server_stop(server);
+    if (server->context) lws_context_destroy(server->context);
     free(server);
 }

@@ -48,7 +48,7 @@ md_server *md_server_new(md_bridge *bridge);
 bool md_server_has_tls(const md_server *server);
 /* Takes a copy of the client's socket. */
 void md_server_adopt(md_server *server, md_listener *listener, uv_tcp_t *client);
-/* Stop it, run the loop dry, then free it. */
+/* Stop it from outside the loop, run the loop dry, then free it. */
 void md_server_stop(md_server *server);
 void md_server_free(md_server *server);
 

@@ -1,6 +1,6 @@
 // Which device is which: shared ids, new addresses, reboots, and what the daemon remembers across a restart.
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, globSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { oscReceiver, scratch, sleep, until } from './support/daemon.js';
@@ -15,8 +15,8 @@ const memoryOf = (stateDir) => join(stateDir, 'memory.jsonl');
  * A witnessed daemon, and sensors for it. Unless `args` shorten the timeout, a device is online until it leaves.
  * A sensor's clock is the test's plus its `offsetMs`, so that it carries on across a restart of the daemon.
  */
-async function stage(t, { stateDir = scratch(), args = [] } = {}) {
-  const { daemon, witness } = await startWitnessed(t, ['--set', 'devices.timeout=600', ...args], { stateDir });
+async function stage(t, { stateDir = scratch(), args = [], ...options } = {}) {
+  const { daemon, witness } = await startWitnessed(t, ['--set', 'devices.timeout=600', ...args], { stateDir, ...options });
   const subscriber = await daemon.subscribe();
   let marks = 0;
   return {
@@ -270,5 +270,24 @@ describe('the state file', { concurrency: 2 }, () => {
     assert.deepEqual([await send(A, 0), await send(B, 0)], ['0', '0-2']);
     await until(() => /warning: cannot write .*memory.jsonl/.test(daemon.log), 'a warning');
     await witness.check();
+  });
+
+  test('on a full disk is a warning, and leaves no draft', async (t) => {
+    const { daemon, send } = await stage(t, { prefix: ['prlimit', '--fsize=100'] });
+    assert.deepEqual([await send(A, 0), await send(B, 0)], ['0', '0-2']);
+    await daemon.stop();
+    assert.match(daemon.log, /warning: cannot write .*memory.jsonl: File too large/);
+    assert.deepEqual(globSync(`${memoryOf(daemon.stateDir)}*`), []);
+  });
+
+  test('is written at exit before libwebsockets closes a descriptor that is no longer its own', async (t) => {
+    const traceFile = join(scratch(), 'trace');
+    const prefix = ['strace', '-D', '-f', '-e', 'trace=close,fsync,/^rename', '-e', 'inject=fsync:delay_enter=200ms', '-o', traceFile];
+    const { daemon, send } = await stage(t, { prefix, env: { ASAN_OPTIONS: 'detect_leaks=0' } }); // the leak checker cannot run under strace
+    assert.deepEqual([await send(A, 0), await send(B, 0)], ['0', '0-2']);
+    await daemon.stop();
+    const trace = await until(() => readFileSync(traceFile, 'utf8').match(RegExp(`[^]*^${daemon.child.pid} +\\+\\+\\+ exited`, 'm'))?.[0]);
+    assert.doesNotMatch(trace.match(/SIGTERM[^]*rename.*memory.jsonl/)[0], /EBADF/);
+    assert.match(readFileSync(memoryOf(daemon.stateDir), 'utf8'), /"suffix":2/);
   });
 });
