@@ -1,10 +1,11 @@
 // Zeroconf, on machines of the test's own, each with its own D-Bus and Avahi.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { cable, island, needsRoot as skip } from './support/island.js';
 import { binary, scratch, sleep, startDaemon, until } from './support/daemon.js';
+import { tracer } from './support/trace.js';
 
 const folder = scratch();
 writeFileSync(`${folder}/bus.conf`, `<busconfig>
@@ -122,13 +123,10 @@ test('a port is announced only where it can be reached, and follows the setting'
 test('D-Bus is not even connected to for loopback ports, or with announce = no', { skip }, async (t) => {
   const stage = await island(t, 'stage');
   async function connects(args) {
-    const trace = `${scratch()}/trace`;
-    const prefix = [...stage.options.prefix, 'strace', '-D', '-f', '-e', 'trace=connect', '-o', trace];
-    const env = { ...stage.options.env, ASAN_OPTIONS: 'detect_leaks=0' }; // the leak checker cannot run under strace
-    const daemon = await startDaemon(t, args, { prefix, env });
+    const { prefix, env, finish } = tracer('trace=connect');
+    const daemon = await startDaemon(t, args, { prefix: [...stage.options.prefix, ...prefix], env: { ...stage.options.env, ...env } });
     await sleep(1500);
-    await daemon.stop();
-    return readFileSync(trace, 'utf8').includes('/run/bus');
+    return (await finish(daemon)).includes('/run/bus');
   }
   const cases = [EVERYWHERE, ['--oscquery', '127.0.0.2:0', '--osc-in', 'localhost:0'], [...EVERYWHERE, '--set', 'http.announce=no']];
   assert.deepEqual(await Promise.all(cases.map(connects)), [true, false, false]);

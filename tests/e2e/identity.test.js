@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { oscReceiver, scratch, sleep, until } from './support/daemon.js';
 import { message, sample, sampleJson } from './support/osc.js';
+import { tracer } from './support/trace.js';
 import { startWitnessed, withControls } from './support/witness.js';
 
 const [A, B, C, D] = [1, 2, 3, 4].map((last) => `127.0.1.${last}`);
@@ -281,12 +282,10 @@ describe('the state file', { concurrency: 2 }, () => {
   });
 
   test('is written at exit before libwebsockets closes a descriptor that is no longer its own', async (t) => {
-    const traceFile = join(scratch(), 'trace');
-    const prefix = ['strace', '-D', '-f', '-e', 'trace=close,fsync,/^rename', '-e', 'inject=fsync:delay_enter=200ms', '-o', traceFile];
-    const { daemon, send } = await stage(t, { prefix, env: { ASAN_OPTIONS: 'detect_leaks=0' } }); // the leak checker cannot run under strace
+    const { prefix, env, finish } = tracer('trace=close,fsync,/^rename', 'inject=fsync:delay_enter=200ms');
+    const { daemon, send } = await stage(t, { prefix, env });
     assert.deepEqual([await send(A, 0), await send(B, 0)], ['0', '0-2']);
-    await daemon.stop();
-    const trace = await until(() => readFileSync(traceFile, 'utf8').match(RegExp(`[^]*^${daemon.child.pid} +\\+\\+\\+ exited`, 'm'))?.[0]);
+    const trace = await finish(daemon);
     assert.doesNotMatch(trace.match(/SIGTERM[^]*rename.*memory.jsonl/)[0], /EBADF/);
     assert.match(readFileSync(memoryOf(daemon.stateDir), 'utf8'), /"suffix":2/);
   });

@@ -2,13 +2,14 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, existsSync, fstatSync, openSync, readFileSync, writeFileSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { get } from 'node:https';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { before, test } from 'node:test';
 import { binary, oscReceiver, sanitized, scratch, sleep, startDaemon, until } from './support/daemon.js';
 import { sample, sampleJson } from './support/osc.js';
+import { tracer } from './support/trace.js';
 
 const UNITS = ['systemd/motiond.service', 'systemd/user/motiond.service'];
 const QUIET = ['--set', 'http.announce=no'];
@@ -148,13 +149,13 @@ function allowedCalls(unit) {
 
 test('what the daemon really does fits the units', { skip: sanitized && 'the sanitizers make calls of their own' }, async (t) => {
   const [folder, pd] = [scratch(), await oscReceiver(t)];
-  const [traceFile, notify] = [join(folder, 'trace'), join(folder, 'notify')];
+  const [notify, { prefix, finish }] = [join(folder, 'notify'), tracer()];
   await linesOf(t, listener, notify);
   const [bus] = await linesOf(t, 'dbus-daemon', '--session', '--print-address', `--address=unix:path=${folder}/bus`);
   writeFileSync(join(folder, 'index.html'), 'sketch');
   const args = ['--https', '127.0.0.1:0', '--oscquery', '127.0.0.1:0', '--www', folder];
   const daemon = await startDaemon(t, [...args, '--osc-out', pd.to, '--osc-out', `localhost:${pd.port}`], {
-    prefix: ['strace', '--daemonize', '--follow-forks', '--output', traceFile],
+    prefix,
     env: { NOTIFY_SOCKET: notify, WATCHDOG_USEC: '300000', DBUS_SYSTEM_BUS_ADDRESS: bus },
   });
   const [subscriber, sensor] = [await daemon.subscribe(), await daemon.connect()];
@@ -169,11 +170,7 @@ test('what the daemon really does fits the units', { skip: sanitized && 'the san
   const [secure] = await once(get(`https://127.0.0.1:${daemon.ports.https}/phone`, { rejectUnauthorized: false }), 'response');
   assert.equal(secure.resume().statusCode, 200);
   await until(() => pd.at('/motiond/heartbeat').length);
-  await daemon.stop();
-  const trace = await until(() => {
-    const text = existsSync(traceFile) ? readFileSync(traceFile, 'utf8') : '';
-    return RegExp(`^${daemon.child.pid} +\\+\\+\\+ exited`, 'm').test(text) && text;
-  });
+  const trace = await finish(daemon);
 
   const found = (pattern) => new Set([...trace.matchAll(pattern)].map(([, part]) => part));
   const [calls, families] = [found(/^\d+ +(\w+)\(/gm), found(/ socket(?:pair)?\((\w+)/g)];
